@@ -1,0 +1,1 @@
+"""A lossless compressor that can account for every bit."""

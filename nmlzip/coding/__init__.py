@@ -1,0 +1,1 @@
+"""The range coder and the machinery that compiles, caches and runs kernels."""

@@ -1,0 +1,71 @@
+"""Compiled kernels on disk. The cache saves time and nothing else: any fault in it reads as a miss."""
+
+import json
+import os
+import zlib
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Compiled(NamedTuple):
+    machine_code: bytes
+    sources: list[str]  # the files whose change makes it stale
+
+
+def _path(key: str) -> Path:
+    folder = os.environ.get("NMLZIP_CACHE_DIR")
+    if not folder:
+        from platformdirs import user_cache_dir
+
+        folder = user_cache_dir("nmlzip", appauthor=False)
+    # The entry holds its whole key, so two keys with one name only evict each other.
+    return Path(folder, "kernels", f"{zlib.crc32(key.encode()):08x}.bin")
+
+
+def _is_private(status: os.stat_result) -> bool:
+    """Whether nobody but this user and root can write there."""
+    return os.name != "posix" or (status.st_uid in (0, os.geteuid()) and not status.st_mode & 0o022)
+
+
+@cache
+def _fingerprint(source: str) -> int:
+    with open(source, "rb") as file:
+        return zlib.crc32(file.read())
+
+
+def _header(key: str, compiled: Compiled) -> bytes:
+    sources = {source: _fingerprint(source) for source in compiled.sources}
+    return json.dumps({"key": key, "sources": sources, "check": zlib.crc32(compiled.machine_code)}).encode() + b"\n"
+
+
+def read(key: str) -> bytes | None:
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        path = _path(key)
+        if _is_private(path.parent.stat()):
+            with path.open("rb") as file:
+                if _is_private(os.fstat(file.fileno())):
+                    header, machine_code = file.readline(), file.read()
+                    if header == _header(key, Compiled(machine_code, list(json.loads(header)["sources"]))):
+                        return machine_code
+    return None
+
+
+def write(key: str, compiled: Compiled) -> None:
+    import tempfile
+
+    with suppress(OSError):
+        path = _path(key)
+        if not path.is_absolute() and "NMLZIP_CACHE_DIR" not in os.environ:
+            return  # a user without a home gets a literal "~"
+        path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        if not _is_private(path.parent.stat()):
+            return
+        descriptor, partial = tempfile.mkstemp(dir=path.parent)
+        try:
+            with open(descriptor, "wb") as file:
+                file.write(_header(key, compiled) + compiled.machine_code)
+            os.replace(partial, path)
+        finally:
+            Path(partial).unlink(missing_ok=True)

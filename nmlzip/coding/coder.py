@@ -1,0 +1,112 @@
+"""Run a model's kernel in chunks, between it and constriction's range coder.
+
+A model's kernel is `code_chunk(coder, decoding, *arguments)`. It codes intervals with the steps in
+`intervals.py` until the chunk is full, and returns how many of its bytes are done.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Final
+
+import numpy as np
+
+from nmlzip.coding import watch
+from nmlzip.coding.kernels import Argument, Fixed, Kernel
+from nmlzip.coding.meter import Meter
+from nmlzip.coding.state import Layout, State
+from nmlzip.errors import DamagedError
+
+PRECISION: Final = 24
+UNITS: Final = (1 << PRECISION) - 2  # what a model divides: the first and last unit belong to the outer symbols
+CHUNK: Final = 1 << 13
+SLACK: Final = 1 << 10  # how many more intervals or notes a kernel may add after the chunk is full
+_ROOM: Final = CHUNK + SLACK
+
+CODER: Final = Layout(
+    count="i8",  # intervals in this chunk
+    noted="i8",
+    measuring="i8",
+    range="i8",  # unsigned; 2**32 <= range between intervals
+    point="i8",  # unsigned; below range unless the payload is damaged
+    words_used="i8",
+    words=("u4", _ROOM + 1),  # an interval uses at most one
+    rows=("f4", 3 * (_ROOM + 1)),
+    positions=("i4", _ROOM),
+    reserved=("i4", _ROOM),
+    probabilities=("f8", _ROOM),
+)
+
+
+def _chunks(coder: State, code_chunk: Callable[[], int], size: int) -> Iterator[None]:
+    watcher, done = watch.current(), 0
+    while done < size:
+        watcher.check()
+        coder["count"] = coder["noted"] = 0
+        before, done = done, code_chunk()
+        watcher.advance(done - before)
+        yield
+
+
+class Encoder:
+    """One bitstream. Several kernels, or intervals computed in Python, may write to it in turn."""
+
+    def __init__(self, meter: Meter | None = None) -> None:
+        import constriction
+
+        self._meter = meter
+        self._encoder = constriction.stream.queue.RangeEncoder()
+        self._family = constriction.stream.model.Categorical(perfect=False)
+        self._coder = State(CODER, measuring=meter is not None)
+
+    def run(self, kernel: Kernel, size: int, *arguments: Argument) -> None:
+        """Call the kernel until it reports `size` bytes done."""
+        coder = self._coder
+        for _ in _chunks(coder, kernel.bind(coder, Fixed(False), *arguments), size):
+            rows = coder["rows"].reshape(-1, 3)[: coder["count"]]
+            if len(rows):
+                # Each interval is the middle one of three symbols, to which constriction adds one unit each.
+                self._encoder.encode(np.ones(len(rows), np.int32), self._family, rows)
+            if self._meter is not None:
+                notes = (coder[name][: coder["noted"]] for name in ("positions", "probabilities", "reserved"))
+                self._meter.add(rows[:, 1] + 1, *notes)
+
+    def finish(self) -> bytes:
+        payload: bytes = self._encoder.get_compressed().astype("<u4").tobytes()
+        return payload
+
+
+class Decoder:
+    """Reads what an `Encoder` wrote, given the same kernels in the same order."""
+
+    def __init__(self, payload: bytes | memoryview) -> None:
+        if len(payload) % 4:
+            raise DamagedError("a block's payload is not a whole number of words")
+        self._words = np.frombuffer(payload, "<u4")
+        high, low = [*self._words[:2].tolist(), 0, 0][:2]
+        self._coder = State(CODER, range=-1, point=np.uint64(high << 32 | low).view(np.int64))
+        self._used = 2
+
+    def run(self, kernel: Kernel, size: int, *arguments: Argument) -> None:
+        coder = self._coder
+        self._refill()
+        for _ in _chunks(coder, kernel.bind(coder, Fixed(True), *arguments), size):
+            self._used += coder["words_used"]
+            if self._used > len(self._words) + 2:  # the decoder reads two words ahead
+                raise DamagedError("a block's payload ends before its data does")
+            self._refill()
+
+    def _refill(self) -> None:
+        window = self._coder["words"]
+        words = self._words[self._used : self._used + len(window)]
+        window[: len(words)], window[len(words) :] = words, 0
+        self._coder["words_used"] = 0
+
+
+def encode(kernel: Kernel, size: int, *arguments: Argument, meter: Meter | None = None) -> bytes:
+    """The payload of a model that has one kernel."""
+    encoder = Encoder(meter)
+    encoder.run(kernel, size, *arguments)
+    return encoder.finish()
+
+
+def decode(payload: bytes | memoryview, kernel: Kernel, size: int, *arguments: Argument) -> None:
+    Decoder(payload).run(kernel, size, *arguments)

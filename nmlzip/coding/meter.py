@@ -1,0 +1,39 @@
+"""Where the bits of a bitstream went, gathered while it is written."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Final
+
+import numpy as np
+from numpy.typing import NDArray
+
+_TOTAL_UNITS: Final = 1 << 24
+FLUSH_BITS: Final = 64
+
+
+@dataclass
+class Meter:
+    """Give one to an encoder. If `costs` is an array as long as the data, it receives each byte's ideal bits."""
+
+    costs: NDArray[np.float64] | None = None
+    ideal_bits: float = 0.0
+    quantised_bits: float = 0.0  # the length that the integer widths stand for
+    quantisation_bound: float = 0.0  # Q: the most that quantised_bits can exceed ideal_bits
+    intervals: int = 0
+
+    def add(
+        self, widths: NDArray[Any], positions: NDArray[Any], probabilities: NDArray[Any], reserved: NDArray[Any]
+    ) -> None:
+        bits = -np.log2(probabilities)
+        self.ideal_bits += float(bits.sum())
+        self.quantised_bits -= float(np.log2(widths.astype(np.float64) / _TOTAL_UNITS).sum())
+        self.quantisation_bound -= float(np.log1p(reserved / -_TOTAL_UNITS).sum()) / math.log(2)
+        self.intervals += len(widths)
+        if self.costs is not None:
+            np.add.at(self.costs, positions, bits)
+
+    def overhead_bound(self, payload_bits: int) -> float:
+        """`Q + R + 64`: the most by which one bitstream's payload can exceed its ideal length."""
+        words = payload_bits // 32
+        truncation = words * math.log2(1 + self.intervals / (256 * words)) if words else 0.0
+        return self.quantisation_bound + truncation + FLUSH_BITS

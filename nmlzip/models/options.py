@@ -1,0 +1,25 @@
+"""The choices that, with the content, decide the compressed bytes. Importing this does not load NumPy."""
+
+from dataclasses import dataclass
+from typing import Any, Final
+
+DEFAULT_LEVEL: Final = 6
+DEFAULT_MODEL: Final = "mix"
+MIN_BLOCK_SIZE: Final = 1 << 10
+MAX_BLOCK_SIZE: Final = 1 << 26
+
+
+@dataclass(frozen=True)
+class Options:
+    """None leaves a choice to the model; `registry.settle` checks the options and fills them in."""
+
+    model: str = DEFAULT_MODEL
+    level: int = DEFAULT_LEVEL
+    order: int | None = None
+    alphabet: str | None = None  # bytes, bits or used
+    grid: str | None = None  # uniform or fisher
+    coins: tuple[float, ...] | None = None  # a finite class: each member's probability of a one
+    dtype: str | None = None  # as NumPy writes it, with the byte order: "<i2"
+    shape: tuple[int, ...] | None = None
+    block_size: int | None = None
+    predictor: Any = None  # makes the caller's own model

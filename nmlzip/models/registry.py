@@ -1,0 +1,84 @@
+"""Every model and method, by name and number. Modules load on first use, so `--help` does not wait for them."""
+
+from dataclasses import fields
+from enum import IntEnum
+from functools import cache
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Final, NamedTuple, cast
+
+from nmlzip.errors import UnsupportedError
+from nmlzip.models.options import MAX_BLOCK_SIZE, MIN_BLOCK_SIZE, Options
+
+if TYPE_CHECKING:
+    from nmlzip.models.base import Method, Model
+
+
+class Entry(NamedTuple):
+    location: str
+    summary: str
+
+
+MODELS: Final = {
+    "mix": Entry("auto:MODEL", "context mixing, with a recipe chosen from the content"),
+    "snml": Entry("estimators:SNML", "sequential normalised maximum likelihood"),
+    "kt": Entry("estimators:KT", "Krichevsky-Trofimov, the Jeffreys mixture"),
+    "plugin": Entry("estimators:PLUGIN", "plug-in maximum likelihood with an escape"),
+    "laplace": Entry("estimators:LAPLACE", "Laplace's rule of succession"),
+}
+
+
+class MethodId(IntEnum):
+    """The number in a block's header. These are part of the format."""
+
+    STORED = 0
+    ESTIMATOR = 1
+    MIXER = 2
+    PARTS = 3
+    NML = 4
+    TWO_PART = 5
+    COINS = 6
+    CTW = 7
+    AR = 8
+    AUDIO = 9
+    ARRAY = 10
+    DNA = 11
+    OWN = 12
+
+
+METHODS: Final[dict[int, str]] = {
+    MethodId.STORED: "stored:METHOD",
+    MethodId.ESTIMATOR: "estimators:METHOD",
+    MethodId.MIXER: "mixer:METHOD",
+}
+
+
+@cache
+def model(name: str) -> "Model":
+    if name not in MODELS:
+        raise ValueError(f"there is no model {name!r}; choose from {', '.join(MODELS)}")
+    return cast("Model", resolve_name(f"nmlzip.models.{MODELS[name].location}"))
+
+
+@cache
+def method(number: int) -> "Method":
+    if number not in METHODS:
+        raise UnsupportedError(f"model number {number}")
+    return cast("Method", resolve_name(f"nmlzip.models.{METHODS[number]}"))
+
+
+def settle(options: Options) -> Options:
+    """The options with every default filled in. Raises `TypeError` or `ValueError` if they name no code."""
+    for name in "level", "order", "block_size":
+        value = getattr(options, name)
+        if type(value) is not int and (value is not None or name == "level"):
+            raise TypeError(f"{name} must be an integer, not {type(value).__name__}")
+    if not 1 <= options.level <= 9:
+        raise ValueError(f"level must be from 1 to 9, not {options.level}")
+    if options.block_size is not None and not MIN_BLOCK_SIZE <= options.block_size <= MAX_BLOCK_SIZE:
+        raise ValueError(f"the block size must be from {MIN_BLOCK_SIZE >> 10} KiB to {MAX_BLOCK_SIZE >> 20} MiB")
+    chosen = model(options.model)
+    for name in {field.name for field in fields(options)} - {"model", "level", "block_size", *chosen.takes}:
+        if getattr(options, name) is not None:
+            takers = [other for other in MODELS if name in model(other).takes]
+            raise ValueError(f"model {options.model} takes no {name}; it is for {', '.join(takers)}")
+    return chosen.settle(options)
