@@ -1,0 +1,104 @@
+"""Tell a subcommand from a file, run it, and turn whatever it raises into one line and an exit status."""
+
+import os
+import signal
+import sys
+from pkgutil import resolve_name
+from typing import Final, cast
+
+import click
+
+from nmlzip.cli import messages, signals
+from nmlzip.cli.messages import ERROR, OK, Refusal
+
+COMPLETION_VARIABLE: Final = "_NMLZIP_COMPLETE"
+PLAIN: Final = "codec:plain"
+SUBCOMMANDS: Final = {
+    "compress": "codec:compress",
+    "decompress": "codec:decompress",
+    "report": "report:report",
+    "theory": "theory:theory",
+    "compare": "compare:compare",
+    "corpus": "compare:corpus",
+}
+
+
+def load(name: str) -> click.Command:
+    """The subcommand of that name, or else the plain command."""
+    return cast(click.Command, resolve_name(f"nmlzip.cli.{SUBCOMMANDS.get(name, PLAIN)}"))
+
+
+def make_context(arguments: list[str], resilient_parsing: bool = False) -> click.Context:
+    """Parse a command line. A subcommand counts only as its very first argument."""
+    first = arguments[0] if arguments else ""
+    name, rest = (f"nmlzip {first}", arguments[1:]) if first in SUBCOMMANDS else ("nmlzip", arguments[:])
+    return load(first).make_context(name, rest, resilient_parsing=resilient_parsing, help_option_names=["-h", "--help"])
+
+
+def run(arguments: list[str]) -> int:
+    try:
+        status = _invoke(arguments)
+        if sys.stdout:
+            sys.stdout.flush()
+        return status
+    except BrokenPipeError:
+        signals.die(signal.SIGPIPE)
+    except click.exceptions.NoArgsIsHelpError as problem:
+        problem.show()
+        return ERROR
+    except Exception as problem:
+        _abandon_stdout()
+        name = getattr(problem, "filename", None)
+        return messages.error(None if name is None else str(name), messages.describe(problem))
+
+
+def _invoke(arguments: list[str]) -> int:
+    if instruction := os.environ.get(COMPLETION_VARIABLE):
+        from nmlzip.cli.completion import complete
+
+        return complete(instruction)
+    status = _check_first_argument(arguments)
+    try:
+        with make_context(arguments) as context:
+            if arguments and arguments[0].startswith("-"):
+                _check_late_subcommand(context, arguments)
+            result = context.command.invoke(context)
+    except click.exceptions.Exit as request:
+        result = request.exit_code
+    return messages.worst([status, result or OK])
+
+
+def _abandon_stdout() -> None:
+    """Deliver what can be delivered, so that Python has nothing left to fail on at exit."""
+    try:
+        if sys.stdout:
+            sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _check_first_argument(arguments: list[str]) -> int:
+    """In `nmlzip *`, the first file may be named like a subcommand. Exit 0 would say that it was compressed."""
+    if not arguments or (name := arguments[0]) not in SUBCOMMANDS or not _is_file(name, arguments):
+        return OK
+    if name in ("compress", "decompress"):
+        plain = "nmlzip -d" if name == "decompress" else "nmlzip"
+        raise Refusal(
+            f"{name}: is both a subcommand and a file here, so nothing was done; "
+            f"write 'nmlzip ./{name}' for the file, or '{plain} -- FILE...' for the subcommand"
+        )
+    return messages.warn(name, f"taken as the subcommand, so this file was not compressed; write ./{name} for that")
+
+
+def _is_file(name: str, arguments: list[str]) -> bool:
+    if not os.path.isdir(name):
+        return os.path.lexists(name)
+    lenient = load("").make_context("nmlzip", arguments[:], resilient_parsing=True, ignore_unknown_options=True)
+    return bool(lenient.params["recursive"])
+
+
+def _check_late_subcommand(context: click.Context, arguments: list[str]) -> None:
+    """`nmlzip --rm report x` must not go on to remove x."""
+    name = next(iter(context.params["files"]), None)
+    if name in SUBCOMMANDS and "--" not in arguments[: arguments.index(name)] and not _is_file(name, arguments):
+        context.fail(f"{name} is no file here, and as a subcommand it must come before all options")

@@ -1,0 +1,110 @@
+"""One-line messages on stderr, and the exit status that they add up to."""
+
+import os
+import sys
+import threading
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Final
+
+import click
+
+from nmlzip.errors import NMLZipError
+
+OK: Final = 0
+ERROR: Final = 1
+WARNING: Final = 2
+
+_STDERR: Final = 2
+_lock = threading.RLock()
+_status_width = 0  # of the line that `show_status` left on the terminal
+
+
+class Refusal(Exception):
+    """A file cannot be done as asked. The text reads `cause; remedy`."""
+
+
+class Skip(Refusal):
+    """A file is left alone, which is only a warning."""
+
+
+def worst(statuses: Iterable[int]) -> int:
+    return max(statuses, key=(OK, WARNING, ERROR).index, default=OK)
+
+
+def printable(text: str) -> str:
+    """The text with control characters and a name's undecodable bytes escaped, so that it is one harmless line."""
+    return text if text.isprintable() else "".join(map(_escaped, text))
+
+
+def _escaped(character: str) -> str:
+    if "\udc80" <= character <= "\udcff":
+        return f"\\x{ord(character) & 0xFF:02x}"
+    return character if character.isprintable() else character.encode("unicode_escape").decode()
+
+
+def describe(problem: Exception) -> str:
+    """Why something failed, without the file's name."""
+    match problem:
+        case OSError(strerror=str(cause)):
+            return cause
+        case MemoryError():
+            return "out of memory; try fewer threads, or state the limit with --memory"
+        case click.UsageError(ctx=context) if context:
+            return f"{problem.format_message().rstrip('.')}; see '{context.command_path} --help'"
+        case click.ClickException():
+            return problem.format_message()
+        case NMLZipError() | Refusal() | OSError() | ImportError():
+            return str(problem)
+    if sys.flags.dev_mode:
+        raise problem
+    return f"internal error, {problem!r}; run with PYTHONDEVMODE=1 for a traceback"
+
+
+def error(name: str | None, text: str) -> int:
+    _say(name, text, "red")
+    return ERROR
+
+
+def warn(name: str | None, text: str) -> int:
+    _say(name, text, "yellow")
+    return WARNING
+
+
+def note(name: str | None, text: str) -> None:
+    _say(name, text, None)
+
+
+def has_colour() -> bool:
+    return os.isatty(_STDERR) and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def _say(name: str | None, text: str, colour: str | None) -> None:
+    prefix = click.style("nmlzip:", fg=colour) if colour and has_colour() else "nmlzip:"
+    line = printable(text if name is None else f"{name}: {text}")
+    with _lock:
+        erase_status()
+        _write(f"{prefix} {line}\n")
+
+
+def show_status(line: str) -> None:
+    """Put a line on the terminal until the next status or message replaces it."""
+    global _status_width
+    with _lock:
+        width = len(click.unstyle(line))
+        _status_width = max(_status_width, width)
+        _write(f"\r{line}{' ' * (_status_width - width)}")
+
+
+def erase_status() -> None:
+    global _status_width
+    with _lock:
+        if _status_width:
+            _write(f"\r{' ' * _status_width}\r")
+            _status_width = 0
+
+
+def _write(text: str) -> None:
+    # Unbuffered, so that lines of parallel runs stay whole. A broken stderr must not stop the work.
+    with suppress(OSError):
+        os.write(_STDERR, text.encode(sys.getfilesystemencoding(), "backslashreplace"))

@@ -1,0 +1,89 @@
+"""Options that several subcommands share. Their values are named as in the Python API."""
+
+import re
+from collections.abc import Callable
+from functools import reduce
+from typing import Any, Final, TypeAlias
+
+import click
+
+from nmlzip.models.options import DEFAULT_LEVEL, DEFAULT_MODEL
+from nmlzip.models.registry import MODELS
+
+Decorator: TypeAlias = Callable[[Any], Any]
+
+_UNIT_BITS: Final = {"": 0, "k": 10, "m": 20, "g": 30, "t": 40}
+
+
+class _Parsed(click.ParamType):
+    def __init__(self, name: str, parse: Callable[[str], object], example: str) -> None:
+        self.name, self._parse, self._example = name, parse, example
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> object:
+        try:
+            return self._parse(value)
+        except ValueError:
+            self.fail(f"{value!r} is not written like {self._example}", param, ctx)
+
+
+def _size(text: str) -> int:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?)(?:([kmgt])i?)?b?", text.lower())
+    if not match or not float(match[1]):
+        raise ValueError(text)
+    whole, _, fraction = match[1].partition(".")
+    return int((int(whole + fraction) << _UNIT_BITS[match[2] or ""]) // 10 ** len(fraction))
+
+
+SIZE: Final = _Parsed("size", _size, "64K, 512M or 2GiB")
+_SHAPE: Final = _Parsed("shape", lambda text: tuple(map(int, re.split("[,x]", text))), "480,640")
+_CLASS: Final = _Parsed("p,p,...", lambda text: tuple(map(float, text.split(","))), "0.2,0.4,0.6,0.8")
+
+
+def stacked(*decorators: Decorator) -> Decorator:
+    """One decorator that acts as these would, written one above the other."""
+    return lambda command: reduce(lambda inner, decorate: decorate(inner), reversed(decorators), command)
+
+
+def model_options(several: bool = False) -> Decorator:
+    """Each is None when not given. With `several`, `model` and `order` are tuples."""
+    summaries = "\n".join(f"{name}: {entry.summary}" for name, entry in MODELS.items())
+    repeat = " May be repeated." if several else ""
+    return stacked(
+        click.option(
+            "-m",
+            "--model",
+            type=click.Choice(list(MODELS)),
+            metavar="MODEL",
+            multiple=several,
+            help=f"The model.{repeat or f' Default: {DEFAULT_MODEL}.'}\n\n\b\n{summaries}",
+        ),
+        click.option(
+            "--order", type=int, metavar="K", multiple=several, help=f"How many earlier symbols are context.{repeat}"
+        ),
+        click.option(
+            "--alphabet",
+            type=click.Choice(["bytes", "bits", "used"]),
+            help="The symbols: all bytes, single bits, or the bytes that occur.",
+        ),
+        click.option("--grid", type=click.Choice(["uniform", "fisher"]), help="The grid of a two-part code on bits."),
+        click.option("--class", "coins", type=_CLASS, help="A finite class of coins: each one's probability of a 1."),
+        click.option("--dtype", metavar="TYPE", help="The NumPy type of raw samples, such as int16 or '>f4'."),
+        click.option("--shape", type=_SHAPE, help="The dimensions of raw samples, such as 480,640."),
+        click.option("--block-size", type=SIZE, help="Smaller blocks seek and recover better, and compress worse."),
+    )
+
+
+def _level(level: int, *aliases: str, **settings: Any) -> Decorator:
+    return click.option(f"-{level}", *aliases, "level", flag_value=level, type=int, **settings)
+
+
+level_options: Final = stacked(
+    _level(1, "--fast", help=f"Fastest. The levels are -1 to -9; default: -{DEFAULT_LEVEL}."),
+    *(_level(level, hidden=True) for level in range(2, 9) if level != DEFAULT_LEVEL),
+    _level(9, "--best", help="Smallest."),
+    _level(DEFAULT_LEVEL, hidden=True, default=DEFAULT_LEVEL),
+)
+
+scheduler_option: Final = click.option(
+    "--scheduler", metavar="ADDRESS", help="Send the work to this Dask cluster, such as tcp://HOST:8786."
+)

@@ -1,0 +1,129 @@
+"""Write a file so that its name only ever holds the old content or all of the new."""
+
+import errno
+import os
+import re
+import stat
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import Final
+
+from nmlzip.cli import signals
+from nmlzip.cli.streams import STDOUT, Sink, blaming, descriptor_named
+
+STDOUT_NAME: Final = "(stdout)"
+# Not derived from the final name, which may already be as long as a name can be.
+TEMPORARY_NAME: Final = re.compile(r"\.nmlzip-[0-9a-f]{12}\.tmp")
+
+_UNSUPPORTED: Final = {errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP, errno.EPERM, errno.EACCES}
+_BINARY: Final = getattr(os, "O_BINARY", 0)
+
+_UMASK: Final = os.umask(0o077)  # setting it is the only way to read it
+os.umask(_UMASK)
+
+_temporaries: set[str] = set()
+_creating = threading.RLock()
+
+
+def _remove_temporaries() -> None:
+    _creating.acquire()  # for good: the process is dying, and no thread may start another file
+    for path in list(_temporaries):
+        with suppress(OSError):
+            os.unlink(path)
+
+
+signals.last_steps.append(_remove_temporaries)
+
+
+def already_exists(path: str) -> OSError:
+    return FileExistsError(errno.EEXIST, "already exists; use -f to replace it", path)
+
+
+def is_stream(path: str) -> bool:
+    """Whether the name leads to a pipe, device or open descriptor, which must be written in place."""
+    return path == "-" or descriptor_named(path) is not None or (os.path.exists(path) and not os.path.isfile(path))
+
+
+def open_stream(path: str) -> Sink:
+    descriptor = STDOUT if path == "-" else descriptor_named(path)
+    name = STDOUT_NAME if descriptor == STDOUT else path
+    with blaming(name):
+        return Sink(os.open(path, os.O_WRONLY | _BINARY) if descriptor is None else os.dup(descriptor), name)
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[Sink]:
+    """Write a file, whether or not it exists; or a pipe or device in place; or stdout for `-`."""
+    path = os.fspath(path)
+    with closing(open_stream(path)) if is_stream(path) else new_file(path, replace=True) as sink:
+        yield sink
+
+
+@contextmanager
+def new_file(path: str, *, replace: bool, like: os.stat_result | None = None, durable: bool = False) -> Iterator[Sink]:
+    """A hidden file, also open for reading, that takes the name `path` if the block ends without an exception."""
+    folder = os.path.dirname(path) or os.curdir
+    temporary = os.path.join(folder, f".nmlzip-{os.urandom(6).hex()}.tmp")
+    try:
+        with closing(_create(temporary, path)) as sink:
+            yield sink
+            _set_metadata(sink.descriptor, like)
+            if durable or (replace and os.path.lexists(path)):
+                with blaming(path):
+                    os.fsync(sink.descriptor)
+        with blaming(path):
+            (os.replace if replace else _rename_if_free)(temporary, path)
+            if durable:
+                _sync_folder(folder)
+    finally:
+        with suppress(OSError):
+            os.unlink(temporary)
+        _temporaries.discard(temporary)
+
+
+def _create(temporary: str, name: str) -> Sink:
+    with _creating, blaming(name):
+        _temporaries.add(temporary)
+        return Sink(os.open(temporary, os.O_RDWR | os.O_CREAT | os.O_EXCL | _BINARY, 0o600), name)
+
+
+def _set_metadata(descriptor: int, like: os.stat_result | None) -> None:
+    """Each step may be refused, by the file system or for lack of rights."""
+    if os.name != "posix":
+        return
+    mode = 0o666 & ~_UMASK
+    if like:
+        mode = like.st_mode & 0o777
+        with suppress(OSError):
+            os.utime(descriptor, ns=(like.st_atime_ns, like.st_mtime_ns))
+        try:
+            os.fchown(descriptor, -1, like.st_gid)
+        except OSError:
+            mode &= ~stat.S_IRWXG | (mode & stat.S_IRWXO) << 3  # another group gets no more than "other"
+    with suppress(OSError):
+        os.fchmod(descriptor, mode)
+    if like:
+        with suppress(OSError):
+            os.fchown(descriptor, like.st_uid, -1)  # last, since the file is then no longer ours to change
+
+
+def _rename_if_free(temporary: str, path: str) -> None:
+    """Unlike a rename, a link fails if the name was taken during the run."""
+    try:
+        os.link(temporary, path)
+    except OSError as problem:
+        if os.path.lexists(path):
+            raise already_exists(path) from None
+        if problem.errno not in _UNSUPPORTED:
+            raise
+        os.rename(temporary, path)  # a file system without hard links
+
+
+def _sync_folder(folder: str) -> None:
+    try:
+        with closing(Sink(os.open(folder, os.O_RDONLY), folder)) as opened:
+            os.fsync(opened.descriptor)
+    except OSError as problem:
+        if problem.errno not in _UNSUPPORTED:
+            raise

@@ -1,0 +1,68 @@
+"""Unbuffered reading and writing that cope with any descriptor, and name the file when they fail."""
+
+import io
+import os
+import re
+import select
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Final
+
+STDIN: Final = 0
+STDOUT: Final = 1
+
+_STANDARD: Final = {"/dev/stdin": STDIN, "/dev/stdout": STDOUT, "/dev/stderr": 2}
+
+
+def descriptor_named(path: str) -> int | None:
+    """The open descriptor that a name such as /dev/fd/3 stands for. Such a name is never replaced or removed."""
+    path = os.path.normpath(path)
+    match = re.fullmatch(r"(?:/dev|/proc/self)/fd/(\d{1,9})", path)
+    return int(match[1]) if match else _STANDARD.get(path)
+
+
+@contextmanager
+def blaming(name: str) -> Iterator[None]:
+    """Make an `OSError` name the file that the user knows, not a descriptor or a temporary file."""
+    try:
+        yield
+    except OSError as problem:
+        problem.filename = name
+        raise
+
+
+class Source(io.FileIO):
+    """Waits for data even if another program has made the pipe non-blocking."""
+
+    count = 0
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        while (data := super().read(size)) is None:
+            select.select([self], [], [])
+        self.count += len(data)
+        return data
+
+
+class Sink:
+    """Owns a descriptor, and writes all that it is given."""
+
+    def __init__(self, descriptor: int, name: str) -> None:
+        self.descriptor, self.name = descriptor, name
+        self.count = 0
+
+    def write(self, data: Any) -> int:
+        rest = memoryview(data).cast("B")
+        size = len(rest)
+        with blaming(self.name):
+            while rest:
+                try:
+                    rest = rest[os.write(self.descriptor, rest) :]
+                except BlockingIOError:
+                    select.select([], [self.descriptor], [])
+        self.count += size
+        return size
+
+    def close(self) -> None:
+        """Network file systems may report a full disk only now."""
+        with blaming(self.name):
+            os.close(self.descriptor)
