@@ -1,0 +1,12 @@
+"""The mathematics of universal coding, on NumPy. Lengths are in bits, and every `n` may be an array."""
+
+from nmlzip.theory.complexity import parametric_complexity, rissanen_approximation, szpankowski_approximation
+from nmlzip.theory.regret import worst_case_regret, worst_sequence
+
+__all__ = [
+    "parametric_complexity",
+    "rissanen_approximation",
+    "szpankowski_approximation",
+    "worst_case_regret",
+    "worst_sequence",
+]

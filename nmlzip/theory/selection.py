@@ -1,0 +1,46 @@
+"""Choosing the order of a binary Markov source: Rissanen's second-level NML (eq. 11-13), by enumeration."""
+
+from typing import Final, NamedTuple
+
+import numpy as np
+
+from nmlzip.theory.complexity import parametric_complexity
+from nmlzip.theory.lengths import Integers
+from nmlzip.theory.special import Floats, log_sum, phi
+
+MAX_ENUMERATED_LENGTH: Final = 18
+MAX_ENUMERATED_ORDER: Final = 4
+
+
+class SecondLevel(NamedTuple):
+    complexities: list[float]  # the exact log C of each order
+    factorised_totals: list[float]  # the probability that each order's fNML score hands out in all
+    shares: list[float]  # of the normaliser D, from the sequences on which each order wins
+    log_normaliser: float  # log D: what it costs not to know the order
+
+
+def all_sequences(n: int, m: int) -> Integers:
+    """One row for each of the `m^n` sequences."""
+    return np.arange(m**n)[:, None] // m ** np.arange(n)[::-1] % m
+
+
+def second_level_nml(n: int, max_order: int) -> SecondLevel:
+    """Normalise each order's maximised likelihood over all `2^n` sequences, then the best of those again."""
+    if not (1 <= n <= MAX_ENUMERATED_LENGTH and 0 <= max_order <= MAX_ENUMERATED_ORDER):
+        raise ValueError(f"enumeration takes 1 to {MAX_ENUMERATED_LENGTH} bits, at orders 0 to {MAX_ENUMERATED_ORDER}")
+    fits, penalties = zip(*(_fit_and_penalty(n, order) for order in range(max_order + 1)), strict=True)
+    complexities = [log_sum(-fit) for fit in fits]
+    lengths = np.array(fits) + np.array(complexities)[:, None]
+    shares = np.bincount(lengths.argmin(axis=0), np.exp2(-lengths.min(axis=0)), minlength=max_order + 1)
+    factorised = np.exp2(-np.add(fits, penalties)).sum(axis=1)
+    return SecondLevel(complexities, factorised.tolist(), shares.tolist(), float(np.log2(shares.sum())))
+
+
+def _fit_and_penalty(n: int, order: int) -> tuple[Floats, Floats]:
+    """`ml_bits`, and `log C` summed over the contexts, of every sequence."""
+    sequences = np.arange(1 << n)
+    cells = np.zeros((1 << n, 2 << order), np.uint8)
+    for position in range(n):  # the zeros above a sequence's highest bit are its history
+        cells[sequences, (sequences >> position) % (2 << order)] += 1
+    totals = cells[:, ::2] + cells[:, 1::2]
+    return phi(totals).sum(axis=1) - phi(cells).sum(axis=1), parametric_complexity(totals, 2).sum(axis=1)

@@ -1,0 +1,95 @@
+"""Exact lengths of any integer sequence, at any order, with no coder. The history before the start is symbol 0."""
+
+import operator
+from typing import Final, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nmlzip.theory import counts
+from nmlzip.theory.lengths import MAX_LENGTH, Integers, alphabet_size, total, whole_numbers
+from nmlzip.theory.regret import PSEUDOCOUNTS
+from nmlzip.theory.special import phi, snml_weight
+
+MODELS: Final = ("nml", "snml", "kt", "plugin", "laplace", "two-part")
+
+
+class Counts(NamedTuple):
+    totals: Integers
+    cells: Integers
+
+
+def count(symbols: ArrayLike, m: int, order: int = 0) -> Counts:
+    """How often each visited context occurs, and each pair of context and symbol."""
+    contexts, pairs = _labels(symbols, m, order)
+    return Counts(np.unique(contexts, return_counts=True)[1], np.unique(pairs, return_counts=True)[1])
+
+
+def ideal_bits(model: str, symbols: ArrayLike, m: int, order: int = 0) -> float:
+    """`-log2` of the probability that the model gives the sequence."""
+    if model not in MODELS:
+        raise ValueError(f"there is no exact length for model {model!r}; choose from {', '.join(MODELS)}")
+    if model in ("snml", "plugin"):
+        visits = _visits(*_labels(symbols, m, order))
+        return _snml_bits(visits, m) if model == "snml" else _plugin_bits(visits, m)
+    totals, cells = count(symbols, m, order)
+    if model in PSEUDOCOUNTS:
+        return counts.dirichlet_bits(model, totals, cells, m)
+    if order > 0:
+        raise ValueError(f"{model} has no practical code above order 0; use snml")
+    return counts.ml_bits(totals, cells) + counts.bound_bits(model, totals, m)  # the same regret on every input
+
+
+def _labels(symbols: ArrayLike, m: int, order: int) -> tuple[Integers, Integers]:
+    """A number for each position's context, and one for its context and symbol together."""
+    sequence, m = whole_numbers(symbols, "a symbol"), alphabet_size(m)
+    if sequence.ndim != 1 or (sequence >= m).any():
+        raise ValueError(f"the symbols must be a flat sequence of numbers from 0 to {m - 1}")
+    if operator.index(order) < 0:
+        raise ValueError(f"the order must be 0 or more, not {order}")
+    contexts = np.zeros_like(sequence)
+    for lag in range(1, min(order, len(sequence)) + 1):
+        contexts = _pair(contexts, np.append(np.zeros(lag, np.int64), sequence[:-lag]))
+    return contexts, _pair(contexts, sequence)
+
+
+def _pair(first: Integers, second: Integers) -> Integers:
+    if (int(first.max(initial=0)) + 1) * (int(second.max(initial=0)) + 1) > MAX_LENGTH:
+        first, second = (np.unique(labels, return_inverse=True)[1] for labels in (first, second))
+    return first * (second.max(initial=0) + 1) + second
+
+
+class _Visits(NamedTuple):
+    """The sequence regrouped by context, each context's visits in their order."""
+
+    totals: Integers
+    cells: Integers
+    seen_before: Integers  # how often this visit's symbol had already followed its context
+
+    @property
+    def starts(self) -> Integers:
+        return self.totals.cumsum() - self.totals
+
+
+def _visits(contexts: Integers, pairs: Integers) -> _Visits:
+    pairs = pairs[np.argsort(contexts, kind="stable")]
+    totals, cells = (np.unique(labels, return_counts=True)[1] for labels in (contexts, pairs))
+    seen_before = np.empty_like(pairs)
+    seen_before[np.argsort(pairs, kind="stable")] = np.arange(len(pairs)) - np.repeat(cells.cumsum() - cells, cells)
+    return _Visits(totals, cells, seen_before)
+
+
+def _snml_bits(visits: _Visits, m: int) -> float:
+    rises = np.diff(snml_weight(np.arange(visits.cells.max(initial=0) + 1)))[visits.seen_before]
+    # Each rise is near e. Summing only the small remainders keeps the running total from swamping short contexts.
+    remainders = np.append(0.0, (rises - np.e).cumsum())
+    start = np.repeat(visits.starts, visits.totals)
+    normalisers = m + np.e * (np.arange(len(start)) - start) + (remainders[:-1] - remainders[start])
+    return float(np.log2(normalisers).sum()) - total(phi, visits.cells)
+
+
+def _plugin_bits(visits: _Visits, m: int) -> float:
+    novel = np.flatnonzero(visits.seen_before == 0)
+    novel_so_far = np.searchsorted(novel, visits.totals.cumsum())
+    completions = novel[novel_so_far - 1] - visits.starts + 1
+    return counts.plugin_bits(visits.totals, visits.cells, np.diff(novel_so_far, prepend=0), completions, m)
