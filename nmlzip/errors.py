@@ -21,3 +21,7 @@ class UnsupportedError(NMLZipError):
 
 class LimitError(NMLZipError):
     """The job needs more memory, or would give more output, than the caller allows."""
+
+
+class TrailingDataError(DamagedError):
+    """Every stream was whole and has been delivered, but other bytes follow."""

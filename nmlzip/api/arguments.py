@@ -1,0 +1,144 @@
+"""Check a caller's arguments, and put them in the forms that the container takes."""
+
+import operator
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, Final, SupportsIndex, TypeAlias, TypedDict
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from nmlzip.coding import watch
+from nmlzip.container import machine
+from nmlzip.container.workers import Resources
+from nmlzip.models import registry
+from nmlzip.models.options import DEFAULT_LEVEL, DEFAULT_MODEL, Options
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from _typeshed import ReadableBuffer
+
+Data: TypeAlias = "ReadableBuffer | NDArray[Any]"
+
+_NUMBER_KINDS: Final = "iuf"
+
+
+class DecodingOptions(TypedDict, total=False):
+    """The keywords that every interface takes."""
+
+    threads: int  # 0 for as many as there are CPUs
+    executor: "Executor | None"
+    memlimit: int | None
+    progress: watch.Watcher | None
+    predictor: Any
+
+
+class EncodingOptions(DecodingOptions, total=False):
+    """The keywords of every interface that compresses."""
+
+    level: int
+    model: str
+    order: int | None
+    alphabet: str | None
+    grid: str | None
+    coins: Iterable[float] | None
+    dtype: DTypeLike | None
+    shape: int | Iterable[int] | None
+    block_size: int | None
+
+
+def byte_view(data: Data) -> memoryview:
+    """The bytes of any buffer or array, in the order of `tobytes()`. Only scattered data is copied."""
+    if isinstance(data, np.ndarray):
+        if data.dtype.hasobject:
+            raise TypeError("an array of objects has no bytes to compress")
+        # Dates and some other types do not export a buffer.
+        return np.ascontiguousarray(data).reshape(-1).view(np.uint8).data if data.nbytes else memoryview(b"")
+    try:
+        view = memoryview(data)
+    except TypeError:
+        raise TypeError(f"a bytes-like object is required, not {type(data).__name__!r}") from None
+    if view.format == "O":
+        raise TypeError("a buffer of objects has no bytes to compress")
+    return view.cast("B") if view.c_contiguous and view.nbytes else memoryview(view.tobytes())
+
+
+def choose_options(
+    data: object = None,
+    /,
+    *,
+    level: int = DEFAULT_LEVEL,
+    model: str | None = None,
+    order: int | None = None,
+    alphabet: str | None = None,
+    grid: str | None = None,
+    coins: Iterable[float] | None = None,
+    dtype: DTypeLike | None = None,
+    shape: int | Iterable[int] | None = None,
+    block_size: int | None = None,
+    predictor: Any = None,
+) -> Options:
+    """Settled options. If `data` is an array of numbers, it gives `dtype` and `shape` to a model that takes them."""
+    if model is None:
+        model = DEFAULT_MODEL
+    if not isinstance(model, str):
+        raise TypeError(f"model must be a name, not {type(model).__name__}; pass your own model as predictor=")
+    if predictor is not None and model == DEFAULT_MODEL:
+        model = "own"
+    is_numbers = isinstance(data, np.ndarray) and data.dtype.kind in _NUMBER_KINDS and data.size > 0
+    if is_numbers and dtype is None and "dtype" in registry.model(model).takes:
+        array = np.asarray(data)
+        dtype, shape = array.dtype, (array.shape or None) if shape is None else shape
+    options = Options(
+        model=model,
+        level=_plain(level),
+        order=_plain(order),
+        alphabet=alphabet,
+        grid=grid,
+        coins=None if coins is None else tuple(map(float, coins)),
+        dtype=None if dtype is None else np.dtype(dtype).str,
+        shape=None if shape is None else tuple(map(operator.index, shape if isinstance(shape, Iterable) else [shape])),
+        block_size=_plain(block_size),
+        predictor=predictor,
+    )
+    return registry.settle(options)
+
+
+def choose_resources(
+    *,
+    threads: int = 1,
+    executor: "Executor | None" = None,
+    memlimit: int | None = None,
+    progress: watch.Watcher | None = None,
+) -> Resources:
+    if executor is not None and not hasattr(executor, "submit"):
+        raise TypeError(f"executor must be a concurrent.futures.Executor, not {type(executor).__name__}")
+    # With an executor, 1 stands for as many blocks as it has workers.
+    threads = count("threads", threads) or (machine.cpu_count() if executor is None else 1)
+    memlimit = machine.memory_limit() if memlimit is None else count("memlimit", memlimit)
+    return Resources(threads, executor, memlimit, watch.current() if progress is None else progress)
+
+
+def for_encoding(keywords: EncodingOptions, data: object = None) -> tuple[Options, Resources]:
+    choices: dict[str, Any] = dict(keywords)
+    means = {name: choices.pop(name) for name in Resources._fields if name in choices}
+    return choose_options(data, **choices), choose_resources(**means)
+
+
+def for_decoding(keywords: DecodingOptions) -> tuple[Resources, Any]:
+    """The resources and the predictor."""
+    means: dict[str, Any] = dict(keywords)
+    predictor = means.pop("predictor", None)
+    return choose_resources(**means), predictor
+
+
+def count(name: str, value: SupportsIndex) -> int:
+    if not hasattr(value, "__index__"):
+        raise TypeError(f"{name} must be an integer, not {type(value).__name__}")
+    if (number := operator.index(value)) < 0:
+        raise ValueError(f"{name} must not be negative, and is {number}")
+    return number
+
+
+def _plain(value: Any) -> Any:
+    return int(value) if isinstance(value, np.integer) else value

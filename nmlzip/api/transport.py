@@ -1,0 +1,62 @@
+"""Read and write file objects of any kind: raw or buffered, seekable or a pipe, blocking or not."""
+
+import io
+import select
+from typing import Any, Final, Protocol
+
+PIECE: Final = 1 << 20  # the most that is read at once, whatever a header claims
+
+
+class Source(Protocol):
+    def read(self, size: int, /) -> bytes | None: ...
+
+
+class Sink(Protocol):
+    def write(self, data: Any, /) -> int | None: ...
+
+
+def read_some(source: Any, size: int = PIECE) -> bytes:
+    """Up to `size` bytes, as soon as there are any. Empty only at the end."""
+    size = min(size, PIECE)
+    # `read1` does not wait for all of them, but cannot tell the end from a dry non-blocking pipe.
+    data = source.read1(size) if isinstance(source, io.BufferedReader) and not source.isatty() else None
+    while not data and (data := source.read(size)) is None:
+        select.select([source], [], [])
+    if isinstance(data, str):
+        raise TypeError("the file must be opened in binary mode")
+    return data or b""
+
+
+def has_input(source: Any, timeout: float) -> bool:
+    """Whether a read would return at once. True where there is no telling."""
+    try:
+        return bool(select.select([source], [], [], timeout)[0])
+    except (OSError, TypeError, ValueError):
+        return True
+
+
+def can_seek(source: Any) -> bool:
+    return hasattr(source, "seekable") and bool(source.seekable())
+
+
+def skip(source: Any, count: int) -> bool:
+    """Move on by `count` bytes. Returns whether they were all there."""
+    if count > 1 and can_seek(source):
+        source.seek(count - 1, io.SEEK_CUR)
+        count = 1
+    while count and (data := read_some(source, count)):
+        count -= len(data)
+    return not count
+
+
+def write_all(sink: Any, data: bytes | memoryview) -> None:
+    while data:
+        try:
+            written = sink.write(data)
+        except BlockingIOError as error:
+            written = getattr(error, "characters_written", 0)
+        if written is None:  # from a raw file that would block, or from an object that does not count
+            written = 0 if isinstance(sink, io.RawIOBase) else len(data)
+        if not written:
+            select.select([], [sink], [])
+        data = memoryview(data)[written:]

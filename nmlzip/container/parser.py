@@ -1,0 +1,133 @@
+"""Find the frames in compressed bytes that arrive in any pieces, and check that they make whole streams."""
+
+from typing import Final, NamedTuple
+
+from nmlzip.container.header import LONGEST_HEADER, MAGIC, SHORTEST_HEADER, Header, Incomplete, Place, unpack
+from nmlzip.errors import DamagedError, NMLZipError, TrailingDataError
+from nmlzip.models.base import RECIPE_PREFIX
+
+_OTHER_FORMATS: Final = {b"\x1f\x8b": "gzip", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zstd", b"BZh": "bzip2"}
+_PADDING_STEP: Final = 1 << 16
+
+
+class Mark(NamedTuple):
+    """A point between frames, from which parsing can resume. The defaults are the start of a file."""
+
+    decoded: int = 0  # bytes before it, over all streams
+    position: int = 0  # compressed bytes before it
+    expected: Place | None = None  # None between streams
+
+
+class Frame(NamedTuple):
+    mark: Mark
+    header: Header
+    header_size: int
+    recipe: bytes  # the first RECIPE_PREFIX bytes of the body
+
+    @property
+    def length(self) -> int:
+        return self.header_size + self.header.body_size
+
+    @property
+    def end(self) -> Mark:
+        expected = None if self.header.kind.closes else self.header.next_place
+        return Mark(self.mark.decoded + self.header.size, self.mark.position + self.length, expected)
+
+
+class Parser:
+    """`frame` shows the next frame; `body` or `skip` moves past it. None means that `wanted` more bytes are needed."""
+
+    def __init__(self, mark: Mark) -> None:
+        self.mark = mark
+        self.wanted = SHORTEST_HEADER  # never more than a sound stream still has, so reading them cannot stall
+        self._buffer = bytearray()
+        self._frame: Frame | None = None
+
+    def feed(self, data: bytes | memoryview) -> None:
+        self._buffer += data
+
+    @property
+    def unused(self) -> bytes:
+        return bytes(self._buffer)
+
+    def frame(self) -> Frame | None:
+        if self._frame is None:
+            self._frame = self._parse()
+        return self._frame
+
+    def body(self, frame: Frame) -> bytes | None:
+        if not self._holds(frame.length):
+            return None
+        body = bytes(memoryview(self._buffer)[frame.header_size : frame.length])
+        self.skip(frame)
+        return body
+
+    def skip(self, frame: Frame) -> int:
+        """Returns how many of the frame's bytes have not been fed, and now must not be."""
+        missing = max(0, frame.length - len(self._buffer))
+        del self._buffer[: frame.length]
+        self.mark, self._frame = frame.end, None
+        return missing
+
+    def finish(self) -> None:
+        """There is no more input: raise unless it ended between streams."""
+        if self._buffer or self.mark.expected is not None:
+            raise cut_short()
+        if not self.mark.position:
+            raise DamagedError("the input is empty, which no .nml file is")
+
+    def _holds(self, count: int) -> bool:
+        self.wanted = count - len(self._buffer)
+        return self.wanted <= 0
+
+    def _parse(self) -> Frame | None:
+        if self._skip_padding() and not self._buffer:
+            self.wanted = _PADDING_STEP
+            return None
+        start = bytes(self._buffer[:LONGEST_HEADER])
+        if not MAGIC.startswith(start[: len(MAGIC)]):
+            raise self._not_a_frame(start)
+        try:
+            header, header_size = unpack(start)
+        except Incomplete:
+            self.wanted = max(1, SHORTEST_HEADER - len(start))
+            return None
+        except DamagedError as error:
+            raise located(error, self.mark.position) from None
+        if (None if header.kind.opens else header.place) != self.mark.expected:
+            raise located(DamagedError("a block is missing, repeated or out of place"), self.mark.position)
+        recipe_end = header_size + min(header.body_size, RECIPE_PREFIX)
+        if not self._holds(recipe_end):
+            return None
+        return Frame(self.mark, header, header_size, bytes(self._buffer[header_size:recipe_end]))
+
+    def _skip_padding(self) -> bool:
+        """Zeros may follow a stream."""
+        if self.mark.expected is not None or not self.mark.position or not self._buffer.startswith(b"\0"):
+            return False
+        rest = self._buffer.lstrip(b"\0")
+        self.mark = self.mark._replace(position=self.mark.position + len(self._buffer) - len(rest))
+        self._buffer = rest
+        return True
+
+    def _not_a_frame(self, start: bytes) -> NMLZipError:
+        if self.mark.expected is not None:
+            return located(DamagedError("a block's header is missing"), self.mark.position)
+        if self.mark.position:
+            return TrailingDataError(f"other data follows the last stream, at offset {self.mark.position}")
+        return foreign(start)
+
+
+def located(error: DamagedError, position: int) -> DamagedError:
+    return DamagedError(f"damaged at offset {position}: {error}")
+
+
+def cut_short() -> DamagedError:
+    return DamagedError("the data is cut short: it ends before its stream does")
+
+
+def foreign(start: bytes) -> NMLZipError:
+    for magic, name in _OTHER_FORMATS.items():
+        if start.startswith(magic):
+            return NMLZipError(f"this is {name} data, not .nml; use {name} to decompress it")
+    return NMLZipError("this is not .nml data")

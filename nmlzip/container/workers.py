@@ -1,0 +1,152 @@
+"""Run jobs inline, on threads or on an executor, within a memory limit, and hand back their results in order."""
+
+import math
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+
+from nmlzip.coding import watch
+from nmlzip.container import machine
+from nmlzip.errors import LimitError
+
+if TYPE_CHECKING:  # importing it takes longer than coding a small file
+    from concurrent.futures import Executor, Future
+
+Result = TypeVar("Result")
+
+
+class Resources(NamedTuple):
+    """What the coding may use, and who follows it. None of this changes the bytes."""
+
+    threads: int
+    executor: "Executor | None"
+    memlimit: int
+    progress: watch.Watcher
+
+
+class Job(NamedTuple):
+    function: Callable[..., Any]  # an executor may pickle it, and its arguments
+    arguments: tuple[Any, ...]
+    memory: int
+    size: int  # of the uncompressed block
+    weight: int  # the progress that the whole job stands for
+
+
+class _Abandoned(Exception):
+    """Unwinds a thread whose result nobody waits for."""
+
+
+class _JobWatcher(watch.Watcher):
+    """Scales a block's progress to its job's weight, and never passes it."""
+
+    def __init__(self, job: Job, progress: watch.Watcher) -> None:
+        self.abandoned = False
+        self._size, self._weight, self._progress = job.size, job.weight, progress
+        self._done = self._reported = 0
+
+    def check(self) -> None:
+        if self.abandoned:
+            raise _Abandoned
+        self._progress.check()
+
+    def advance(self, count: int) -> None:
+        self._done = min(self._done + count, self._size)
+        before, self._reported = self._reported, self._done * self._weight // self._size
+        self._progress.advance(self._reported - before)
+
+    def compiling(self) -> None:
+        self._progress.compiling()
+
+    def complete(self) -> None:
+        self.advance(self._size)
+
+
+def _run(job: Job, watcher: _JobWatcher) -> Any:
+    with watch.watching(watcher):
+        return job.function(*job.arguments)
+
+
+class _Pending(NamedTuple):
+    job: Job
+    watcher: _JobWatcher
+    future: "Future[Any] | None"  # None runs inline, when its result is taken
+
+
+class Workers(Generic[Result]):
+    """A bounded queue of jobs. Dropping it stops them."""
+
+    def __init__(self, resources: Resources) -> None:
+        self._pending: deque[_Pending] = deque()
+        self._pool: Executor | None = None
+        self._resources = resources
+        self._memory = 0
+        threads, executor = resources.threads, resources.executor
+        if executor is not None and threads == 1:
+            threads = getattr(executor, "_max_workers", None) or machine.cpu_count()
+        # A spare job keeps every thread busy while the oldest job holds up the queue.
+        self._depth = 1 if threads == 1 and executor is None else threads + 1
+
+    def __len__(self) -> int:
+        return len(self._pending)
+
+    def require(self, memory: int) -> None:
+        """Refuse a job that would not fit even alone."""
+        if memory > self._resources.memlimit:
+            needed, limit = math.ceil(memory / 2**20), self._resources.memlimit / 2**20
+            raise LimitError(f"a block needs {needed} MiB of memory, and the limit is {limit:.6g} MiB")
+
+    def has_room(self, memory: int = 0) -> bool:
+        return len(self._pending) < self._depth and self._memory + memory <= self._resources.memlimit
+
+    def submit(self, job: Job, *, worth_a_thread: bool = True) -> None:
+        watcher, future = _JobWatcher(job, self._resources.progress), None
+        if self._resources.executor is not None:
+            future = self._resources.executor.submit(job.function, *job.arguments)
+        elif worth_a_thread and self._depth > 1:
+            with suppress(RuntimeError):  # no thread can start: past the process limit, or as Python exits
+                future = self._own_pool().submit(_run, job, watcher)
+        self._pending.append(_Pending(job, watcher, future))
+        self._memory += job.memory
+
+    @property
+    def ready(self) -> bool:
+        """Whether `take` has a job that it need not wait for another thread to finish."""
+        return bool(self._pending) and ((future := self._pending[0].future) is None or future.done())
+
+    def take(self) -> Result:
+        """The result of the oldest job."""
+        job, watcher, future = self._pending[0]
+        try:
+            result: Result = _run(job, watcher) if future is None else future.result()
+        except MemoryError:
+            raise LimitError(f"a block needs {math.ceil(job.memory / 2**20)} MiB, which the system refused") from None
+        finally:
+            self._drop_oldest()
+        watcher.complete()
+        return result
+
+    def stop(self, *, wait: bool = True) -> None:
+        """Abandon every job, and let the threads end. They start again with the next job."""
+        while self._pending:
+            self._drop_oldest()
+        if (pool := self._pool) is not None:
+            self._pool = None
+            pool.shutdown(wait)
+
+    def __del__(self) -> None:
+        self.stop(wait=False)  # the collector may be running on one of the pool's own threads
+
+    def _drop_oldest(self) -> None:
+        job, watcher, future = self._pending.popleft()
+        self._memory -= job.memory
+        watcher.abandoned = True
+        if future is not None:
+            future.cancel()
+
+    def _own_pool(self) -> "Executor":
+        if self._pool is None:
+            from concurrent.futures import ThreadPoolExecutor
+
+            self._pool = ThreadPoolExecutor(self._resources.threads, "nmlzip")
+        return self._pool
