@@ -12,6 +12,8 @@ from nmlzip.cli import messages, signals
 from nmlzip.cli.messages import ERROR, OK, Refusal
 
 COMPLETION_VARIABLE: Final = "_NMLZIP_COMPLETE"
+HELP_OPTIONS: Final = ["-h", "--help"]
+CODEC_SPELLINGS: Final = {"compress": "nmlzip", "decompress": "nmlzip -d"}
 PLAIN: Final = "codec:plain"
 SUBCOMMANDS: Final = {
     "compress": "codec:compress",
@@ -32,7 +34,7 @@ def make_context(arguments: list[str], resilient_parsing: bool = False) -> click
     """Parse a command line. A subcommand counts only as its very first argument."""
     first = arguments[0] if arguments else ""
     name, rest = (f"nmlzip {first}", arguments[1:]) if first in SUBCOMMANDS else ("nmlzip", arguments[:])
-    return load(first).make_context(name, rest, resilient_parsing=resilient_parsing, help_option_names=["-h", "--help"])
+    return load(first).make_context(name, rest, resilient_parsing=resilient_parsing, help_option_names=HELP_OPTIONS)
 
 
 def run(arguments: list[str]) -> int:
@@ -81,8 +83,7 @@ def _check_first_argument(arguments: list[str]) -> int:
     """In `nmlzip *`, the first file may be named like a subcommand. Exit 0 would say that it was compressed."""
     if not arguments or (name := arguments[0]) not in SUBCOMMANDS or not _is_file(name, arguments):
         return OK
-    if name in ("compress", "decompress"):
-        plain = "nmlzip -d" if name == "decompress" else "nmlzip"
+    if plain := CODEC_SPELLINGS.get(name):
         raise Refusal(
             f"{name}: is both a subcommand and a file here, so nothing was done; "
             f"write 'nmlzip ./{name}' for the file, or '{plain} -- FILE...' for the subcommand"

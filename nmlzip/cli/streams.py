@@ -1,6 +1,5 @@
-"""Unbuffered reading and writing that cope with any descriptor, and name the file when they fail."""
+"""Unbuffered writing that copes with any descriptor, and names the file when it fails."""
 
-import io
 import os
 import re
 import select
@@ -31,24 +30,11 @@ def blaming(name: str) -> Iterator[None]:
         raise
 
 
-class Source(io.FileIO):
-    """Waits for data even if another program has made the pipe non-blocking."""
-
-    count = 0
-
-    def read(self, size: int | None = -1, /) -> bytes:
-        while (data := super().read(size)) is None:
-            select.select([self], [], [])
-        self.count += len(data)
-        return data
-
-
 class Sink:
     """Owns a descriptor, and writes all that it is given."""
 
     def __init__(self, descriptor: int, name: str) -> None:
         self.descriptor, self.name = descriptor, name
-        self.count = 0
 
     def write(self, data: Any) -> int:
         rest = memoryview(data).cast("B")
@@ -59,7 +45,6 @@ class Sink:
                     rest = rest[os.write(self.descriptor, rest) :]
                 except BlockingIOError:
                     select.select([], [self.descriptor], [])
-        self.count += size
         return size
 
     def close(self) -> None:

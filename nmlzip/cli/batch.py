@@ -1,0 +1,124 @@
+"""Run the job of every input. A large file has all the threads; small files get a thread each."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, suppress
+from itertools import groupby
+from typing import Final
+
+from nmlzip.api.arguments import DecodingOptions, choose_resources
+from nmlzip.cli import signals
+from nmlzip.cli.job import Job, Outcome
+from nmlzip.cli.operands import Operand, expand
+from nmlzip.cli.outcomes import Teller
+from nmlzip.cli.progress import Progress, showing
+from nmlzip.cli.settings import SUFFIX, Action, Settings
+from nmlzip.errors import LimitError
+
+_SMALL_FILE: Final = 1 << 24  # a block or two, which cannot keep many threads busy
+
+
+def run_batch(paths: Iterable[str], settings: Settings, threads: int, memory: int | None, scheduler: str | None) -> int:
+    signals.die_on_termination()
+    operands = list(expand(paths, settings))
+    progress, teller = Progress(_total_work(operands, settings)), Teller(settings)
+    resources = DecodingOptions(threads=threads, memlimit=memory, progress=progress)
+    with ExitStack() as stack:
+        if scheduler and settings.action is not Action.LIST:
+            from nmlzip.integrations.dask import cluster
+
+            resources["executor"] = stack.enter_context(cluster(scheduler))
+        if _shows_progress(operands, settings):
+            stack.enter_context(showing(progress))
+        batch = _Batch(settings, resources, progress, teller)
+        for is_independent, group in groupby(operands, _Independence(settings)):
+            (batch.run_together if is_independent else batch.run_in_turn)(list(group))
+    teller.finish()
+    return teller.status
+
+
+def _total_work(operands: list[Operand], settings: Settings) -> int | None:
+    statuses = [operand.status for operand in operands if not operand.problem]
+    passes = 2 if settings.remove and settings.compressing and settings.output != "-" else 1  # the second verifies
+    return passes * sum(status.st_size for status in statuses if status) if all(statuses) else None
+
+
+def _shows_progress(operands: list[Operand], settings: Settings) -> bool:
+    """Not where the bar would mix with other text on the terminal."""
+    reads_stdin = any(operand.path == "-" for operand in operands)
+    writes_stdout = settings.writes and (settings.output == "-" or (reads_stdin and not settings.output))
+    is_shared = (reads_stdin and os.isatty(0)) or (writes_stdout and os.isatty(1))
+    return os.isatty(2) and not (settings.quiet or is_shared or settings.action is Action.LIST)
+
+
+class _Independence:
+    """Whether an input may be done at the same time as its neighbours: none of them is another's input or output."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._is_possible = settings.output is None and settings.action is not Action.LIST
+        self._compressing = settings.compressing
+        self._seen: set[tuple[int, int]] = set()
+
+    def __call__(self, operand: Operand) -> bool:
+        if not self._is_possible or (status := operand.status) is None or status.st_size > _SMALL_FILE:
+            return False
+        identity = status.st_dev, status.st_ino
+        is_new = identity not in self._seen
+        self._seen.add(identity)
+        plain_name = operand.path if self._compressing else operand.path.removesuffix(SUFFIX)
+        return is_new and not plain_name.lower().endswith(SUFFIX)
+
+
+class _Batch:
+    def __init__(self, settings: Settings, resources: DecodingOptions, progress: Progress, teller: Teller) -> None:
+        self._settings, self._resources, self._progress, self._teller = settings, resources, progress, teller
+
+    def run_in_turn(self, operands: list[Operand]) -> None:
+        for operand in operands:
+            self._teller.tell(self._run(operand, self._resources))
+
+    def run_together(self, operands: list[Operand]) -> None:
+        """Each thread has a share of the memory. A file that needs more is done afterwards, alone."""
+        whole = choose_resources(threads=self._resources["threads"], memlimit=self._resources["memlimit"])
+        count = min(whole.threads, len(operands))
+        if count == 1 or "executor" in self._resources:
+            self.run_in_turn(operands)
+            return
+        share = self._resources | DecodingOptions(threads=whole.threads // count, memlimit=whole.memlimit // count)
+        starved = []
+        for outcome in _map_on_threads(lambda operand: self._run(operand, share), operands, count):
+            if isinstance(outcome.problem, LimitError):
+                starved.append(outcome.operand)
+            else:
+                self._teller.tell(outcome)
+        self.run_in_turn(starved)
+
+    def _run(self, operand: Operand, resources: DecodingOptions) -> Outcome:
+        self._progress.name = operand.name
+        return Job(operand, self._settings, resources).run()
+
+
+def _map_on_threads(function: Callable[[Operand], Outcome], operands: list[Operand], count: int) -> Iterator[Outcome]:
+    """In order. The caller's thread is one of the `count`, so the work gets done even if no other can start."""
+    waiting = enumerate(operands)
+    finished: dict[int, Outcome] = {}
+
+    def work() -> None:
+        for index, operand in waiting:
+            finished[index] = function(operand)
+
+    helpers = []
+    with suppress(RuntimeError):
+        for _ in range(count - 1):
+            (helper := threading.Thread(target=work)).start()
+            helpers.append(helper)
+    told = 0
+    for index, operand in waiting:
+        finished[index] = function(operand)
+        while told in finished:
+            yield finished.pop(told)
+            told += 1
+    for helper in helpers:
+        helper.join()
+    yield from (finished[index] for index in sorted(finished))

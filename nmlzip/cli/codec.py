@@ -1,0 +1,180 @@
+"""The plain command, also spelled `nmlzip compress` and `nmlzip decompress`: its options and their rules."""
+
+import os
+import re
+from collections.abc import Callable
+from itertools import pairwise, takewhile
+from typing import Any, Final
+
+import click
+from click.shell_completion import CompletionItem
+
+from nmlzip.cli import dispatch
+from nmlzip.cli.options import SIZE, Decorator, level_options, model_options, scheduler_option, stacked
+from nmlzip.cli.settings import Action, Settings
+from nmlzip.cli.streams import STDOUT, descriptor_named
+from nmlzip.version import __version__
+
+_HELP: Final = """Compress each FILE to FILE.nml, or restore it with -d. The source is kept.
+With no FILE, or with -, read standard input and write standard output.
+
+Exit status: 0 if all is whole and right, 1 after an error, 2 if a file was skipped or there was a warning.
+"""
+
+_SUBCOMMANDS: Final = """
+\b
+Subcommands, as the first argument; each has its own --help:
+  compress, decompress  The same as nmlzip and nmlzip -d.
+  report                Set a file's real code length beside the theory.
+  theory                Run the results of the theory as experiments.
+  compare               Compare coders on files and corpora.
+  corpus                List, generate or fetch corpora.
+"""
+
+_EXAMPLES: Final = """\b
+Examples:
+  nmlzip notes.txt                      write notes.txt.nml
+  nmlzip -d notes.txt.nml               restore notes.txt
+  nmlzip -9 -r --rm logs                compress, verify, then remove
+  tar -I nmlzip -cf src.tar.nml src     archive a folder
+  nmlzip -dc log.nml | grep error       read through a pipe
+  nmlzip -m snml --order 1 book         use one of the exact codes
+  nmlzip --dtype int16 scan.raw         name the type of raw samples
+  nmlzip -d --recover -o saved bad.nml  rescue the intact blocks
+  eval "$(nmlzip --completion bash)"    complete with the Tab key
+"""
+
+
+class _Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Click would read -19, which means a high level to zstd, as -1 -9."""
+        options = [param for param in self.params if isinstance(param, click.Option)]
+        flags = "".join(name[1] for option in options if option.is_flag for name in option.opts if len(name) == 2)
+        valued = [name for option in options if not option.is_flag for name in option.opts]
+        for before, argument in pairwise(["", *takewhile("--".__ne__, args)]):
+            is_value = re.sub(rf"^-[{flags}]+", "-", before) in valued
+            if re.match(rf"-[{flags}]*(0|\d\d)", argument) and not is_value and not ctx.resilient_parsing:
+                ctx.fail(f"{argument} is no level: they go from -1 to -9")
+        return super().parse_args(ctx, args)
+
+
+def _complete_operand(context: click.Context, _: click.Parameter, start: str) -> list[CompletionItem]:
+    is_first = context.info_name == "nmlzip" and not context.params.get("files")
+    names = [name for name in dispatch.SUBCOMMANDS if is_first and start and name.startswith(start)]
+    return [CompletionItem(start, type="file"), *map(CompletionItem, names)]
+
+
+def _print_completion(shell: str) -> None:
+    from nmlzip.cli.completion import complete
+
+    complete(f"{shell}_source")
+
+
+def _print_manual(_: bool) -> None:
+    from nmlzip.cli.manual import manual
+
+    click.echo(manual(), nl=False)
+
+
+def _printing_option(name: str, show: Callable[[Any], None], **settings: Any) -> Decorator:
+    def callback(context: click.Context, _: click.Parameter, value: Any) -> None:
+        if value and not context.resilient_parsing:
+            show(value)
+            context.exit()
+
+    return click.option(name, callback=callback, is_eager=True, expose_value=False, **settings)
+
+
+def _flag(*names: str, help: str) -> Decorator:
+    return click.option(*names, is_flag=True, help=help)
+
+
+_parameters: Final = stacked(
+    click.argument("files", nargs=-1, metavar="[FILE]...", shell_complete=_complete_operand),
+    _flag("-d", "--decompress", help="Restore the original."),
+    _flag("-t", "--test", help="Decode and check everything; write nothing."),
+    _flag("-l", "--list", "listing", help="Show sizes, model and memory without decoding."),
+    _flag("--recover", help="Decode the intact blocks of a damaged file, with zeros for the rest. Needs -o or -c."),
+    _flag("-c", "--stdout", help="Write to standard output."),
+    click.option("-o", "--output", type=click.Path(readable=False), metavar="FILE", help="Write to this file."),
+    click.option(" /-k", "--rm/--keep", "remove", help="Remove the source once its successor is verified, or keep it."),
+    _flag("-f", "--force", help="Replace outputs; allow terminals, .nml files and, with --rm, links."),
+    _flag("-r", "--recursive", help="Take the files in directories."),
+    _flag("-q", "--quiet", help="Show no warnings or progress."),
+    _flag("-v", "--verbose", help="Show a line for each file."),
+    level_options,
+    model_options(),
+    click.option(
+        "-T", "--threads", type=click.IntRange(min=0), default=0, metavar="N", help="Threads; 0, the default, is all."
+    ),
+    click.option("--memory", type=SIZE, help="The most memory for tables and buffers, such as 512M or 2GiB."),
+    scheduler_option,
+    _printing_option(
+        "--completion", _print_completion, type=click.Choice(["bash", "zsh", "fish"]), help="Print a completion script."
+    ),
+    _printing_option("--man", _print_manual, is_flag=True, help="Print the man page."),
+    click.version_option(__version__, "-V", "--version", message="nmlzip %(version)s"),
+)
+
+
+def _action(decompress: bool, test: bool, listing: bool, recover: bool) -> Action:
+    if test + listing + recover > 1:
+        raise click.UsageError("choose one of -t, -l and --recover")
+    chosen = (test, Action.TEST), (listing, Action.LIST), (recover, Action.RECOVER), (decompress, Action.DECOMPRESS)
+    return next((action for is_chosen, action in chosen if is_chosen), Action.COMPRESS)
+
+
+def _output(output: str | None, stdout: bool) -> str | None:
+    if output is None:
+        return "-" if stdout else None
+    if output == "-" or descriptor_named(output) == STDOUT:
+        return "-"
+    if stdout:
+        raise click.UsageError("-c and -o both say where to write; choose one")
+    if os.path.isdir(output) or not os.path.basename(output):
+        raise click.UsageError(f"-o needs the name of a file, not the directory '{output}'")
+    return output
+
+
+def _check(settings: Settings, files: tuple[str, ...]) -> None:
+    if settings.output not in (None, "-"):
+        if len(files) > 1 or settings.recursive:
+            raise click.UsageError("-o takes one input and no -r; use -c to write several streams")
+        if not settings.writes:
+            raise click.UsageError("-t and -l write no file, so they take no -o")
+    if settings.action is Action.RECOVER and settings.output is None:
+        raise click.UsageError("--recover needs -o or -c, so that its result is not mistaken for the original")
+    if settings.compressing:
+        from nmlzip.api import Compressor
+
+        try:
+            Compressor(**settings.coding)
+        except (TypeError, ValueError) as problem:
+            raise click.UsageError(str(problem)) from None
+
+
+def _run(files: tuple[str, ...], threads: int, memory: int | None, scheduler: str | None, **given: Any) -> int:
+    settings = Settings(
+        action=_action(*map(given.pop, ("decompress", "test", "listing", "recover"))),
+        output=_output(given.pop("output"), given.pop("stdout")),
+        **{name: given.pop(name) for name in ("force", "remove", "recursive", "quiet", "verbose")},
+        coding={name: value for name, value in given.items() if value is not None},
+    )
+    _check(settings, files)
+    from nmlzip.cli.batch import run_batch
+
+    return run_batch(files or ("-",), settings, threads, memory, scheduler)
+
+
+def _command(text: str, **preset: Any) -> click.Command:
+    @click.command(cls=_Command, help=text, epilog=_EXAMPLES)
+    @_parameters
+    def command(**given: Any) -> int:
+        return _run(**dict(given, **preset))
+
+    return command
+
+
+plain: Final = _command(_HELP + _SUBCOMMANDS)
+compress: Final = _command(_HELP)
+decompress: Final = _command(_HELP, decompress=True)

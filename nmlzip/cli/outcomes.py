@@ -1,0 +1,88 @@
+"""Tell the user how each input went: messages on stderr, and the table of -l on stdout."""
+
+import math
+import os
+from contextlib import closing
+from typing import Final
+
+from nmlzip.api import Listing
+from nmlzip.cli import messages
+from nmlzip.cli.job import Outcome
+from nmlzip.cli.messages import OK, WARNING, Skip
+from nmlzip.cli.output import STDOUT_NAME, open_stream
+from nmlzip.cli.settings import Settings
+from nmlzip.errors import LimitError
+
+_ROW: Final = "{:>7} {:>13} {:>13} {:>7} {:>9}  {:<12} {}\n"
+_HEADING: Final = _ROW.format("streams", "compressed", "uncompressed", "ratio", "memory", "model", "name")
+_MODELS_SHOWN: Final = 3
+
+
+class Teller:
+    def __init__(self, settings: Settings) -> None:
+        self.status = OK
+        self._settings = settings
+        self._listings: list[Listing] = []
+
+    def tell(self, outcome: Outcome) -> None:
+        """Raises a failure of stdout, which ends the run."""
+        name = outcome.operand.name
+        if outcome.problem:
+            self._tell_problem(name, outcome.problem)
+            return
+        if listing := outcome.listing:
+            _print(("" if self._listings else _HEADING) + _row(listing, name))
+            self._listings.append(listing)
+        if (sizes := outcome.sizes) and self._settings.verbose:
+            before, after = sizes if self._settings.compressing else reversed(sizes)
+            result = f"written to {outcome.output}" if outcome.output else "ok"
+            ratio = _ratio(sizes.compressed, sizes.uncompressed)
+            messages.note(name, f"{before:,} -> {after:,} bytes, ratio {ratio}, {result}")
+        for lost in outcome.lost:
+            self._error(name, f"lost {lost}" + ("" if lost.size is None else "; filled with zeros"))
+        if outcome.changed:
+            self._warn(name, "changed while it was read, and is kept; the result covers only the bytes that were read")
+
+    def finish(self) -> None:
+        if len(self._listings) > 1:
+            *counts, models, memory = zip(*self._listings, strict=True)
+            names = tuple(dict.fromkeys(name for each in models for name in each))
+            _print(_row(Listing._make([*map(sum, counts), names, max(memory)]), "(total)"))
+
+    def _tell_problem(self, name: str, problem: Exception) -> None:
+        if isinstance(problem, OSError):
+            if isinstance(problem, BrokenPipeError) or problem.filename == STDOUT_NAME:
+                raise problem
+            name = problem.filename if isinstance(problem.filename, str) else name
+        remedy = "; raise the limit with --memory, or use a larger machine" if isinstance(problem, LimitError) else ""
+        (self._warn if isinstance(problem, Skip) else self._error)(name, messages.describe(problem) + remedy)
+
+    def _error(self, name: str, text: str) -> None:
+        self.status = messages.error(name, text)
+
+    def _warn(self, name: str, text: str) -> None:
+        if not self._settings.quiet:
+            messages.warn(name, text)
+        self.status = messages.worst([self.status, WARNING])
+
+
+def _ratio(compressed: int, uncompressed: int) -> str:
+    return f"{compressed / uncompressed:.3f}" if uncompressed else "-"
+
+
+def _row(listing: Listing, name: str) -> str:
+    models = ",".join(listing.models[:_MODELS_SHOWN]) + ",..." * (len(listing.models) > _MODELS_SHOWN)
+    return _ROW.format(
+        listing.streams,
+        listing.compressed,
+        listing.uncompressed,
+        _ratio(listing.compressed, listing.uncompressed),
+        f"{math.ceil(listing.memory / 2**20)}MiB",
+        models or "-",
+        messages.printable(name),
+    )
+
+
+def _print(text: str) -> None:
+    with closing(open_stream("-")) as sink:
+        sink.write(os.fsencode(text))

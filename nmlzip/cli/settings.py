@@ -1,0 +1,41 @@
+"""What one run of the plain command was asked to do."""
+
+import os
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, Final
+
+SUFFIX: Final = ".nml"
+
+
+class Action(Enum):
+    COMPRESS = auto()
+    DECOMPRESS = auto()
+    RECOVER = auto()
+    TEST = auto()
+    LIST = auto()
+
+
+@dataclass(frozen=True)
+class Settings:
+    action: Action
+    output: str | None  # `-` is stdout; None puts each output beside its source
+    force: bool
+    remove: bool
+    recursive: bool
+    quiet: bool
+    verbose: bool
+    coding: dict[str, Any]  # the API's options that decide the compressed bytes
+
+    @property
+    def compressing(self) -> bool:
+        return self.action is Action.COMPRESS
+
+    @property
+    def writes(self) -> bool:
+        return self.action not in (Action.TEST, Action.LIST)
+
+
+def has_suffix(path: str) -> bool:
+    name = os.path.basename(path)
+    return name.endswith(SUFFIX) and name != SUFFIX
