@@ -8,13 +8,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from nmlzip.errors import NMLZipError
+from nmlzip.integrations import fsspec as _fsspec
 from nmlzip.version import __version__
 
 if TYPE_CHECKING:
     from nmlzip import theory
     from nmlzip.api import Compressor, Decompressor, NMLZipFile, compress, decompress, open
     from nmlzip.models.code_length import code_length
-    from nmlzip.reporting import report
+    from nmlzip.reporting.measure import report
 
 __all__ = [
     "Compressor",
@@ -32,7 +33,9 @@ __all__ = [
 
 # Names load on first use, so that importing the package, as `nmlzip --help` does, costs nothing.
 _SUBMODULES = ("api", "theory")
-_HOMES = {"code_length": "nmlzip.models.code_length", "report": "nmlzip.reporting"}
+_HOMES = {"code_length": "nmlzip.models.code_length", "report": "nmlzip.reporting.measure"}
+
+_fsspec.register()
 
 
 def __getattr__(name: str) -> Any:

@@ -28,7 +28,7 @@ _READ_BUFFER: Final = 1 << 16
 class _Writer:
     def __init__(self, encoder: StreamEncoder, sink: Any) -> None:
         self.position = 0
-        self.process = os.getpid()
+        self._process = os.getpid()
         self._encoder, self._sink = encoder, sink
         self._turns = Turns(encoder.stop)
         self._finished = False
@@ -49,7 +49,7 @@ class _Writer:
     def finish(self) -> None:
         """After a failure there is no end marker, so the file reads as cut. Nor does a forked copy write one."""
         with self._turns.lock:
-            is_due = not (self._finished or self._turns.failed) and self.process == os.getpid()
+            is_due = not (self._finished or self._turns.failed) and self._process == os.getpid()
             self._finished = True
             if is_due:
                 self._turns.run(write_pieces, self._sink, self._encoder.finish())
@@ -74,24 +74,22 @@ class NMLZipFile(Unpicklable, io.BufferedIOBase):
             if extra := sorted(options.keys() & EncodingOptions.__optional_keys__ - DecodingOptions.__optional_keys__):
                 raise ValueError(f"{extra[0]} is only for writing; a file names its own model")
             resources, predictor = for_decoding(options)
-            self._attach(filename, "rb", "read")
-            self._reader = io.BufferedReader(DecodedStream(self._file, resources, predictor), _READ_BUFFER)
+            source = self._attach(filename, "rb", "read")
+            self._reader = io.BufferedReader(DecodedStream(source, resources, predictor), _READ_BUFFER)
         else:
             encoder = StreamEncoder(*for_encoding(options))  # bad options must not cost an existing file
-            self._attach(filename, f"{mode[0]}b", "write")
-            self._writer = _Writer(encoder, self._file)
+            self._writer = _Writer(encoder, self._attach(filename, f"{mode[0]}b", "write"))
             _open_writers.add(self)
 
-    def _attach(self, filename: File, mode: str, method: str) -> None:
-        self._file: Any = filename
+    def _attach(self, filename: File, mode: str, method: str) -> Any:
+        file: Any = filename
         if isinstance(filename, str | bytes | os.PathLike):
-            self._file = self._owned = builtins.open(filename, mode)  # noqa: SIM115 (`close` closes it)
+            file = self._owned = builtins.open(filename, mode)  # noqa: SIM115 (`close` closes it)
         elif not hasattr(filename, method) or isinstance(filename, io.TextIOBase):
             raise TypeError(f"filename must be a path, or a binary file object with a {method} method")
-
-    @property
-    def name(self) -> Any:
-        return self._file.name
+        if hasattr(file, "name"):
+            self.name = file.name
+        return file
 
     def readable(self) -> bool:
         self._check_open()
@@ -148,6 +146,7 @@ class NMLZipFile(Unpicklable, io.BufferedIOBase):
             if self._writer is not None:
                 self._writer.finish()
         finally:
+            self._reader = self._writer = None  # a file object that only this one holds now closes itself
             super().close()
             if self._owned is not None:
                 self._owned.close()
@@ -163,8 +162,8 @@ class NMLZipFile(Unpicklable, io.BufferedIOBase):
             raise ValueError("I/O operation on closed file")
 
     def _reading(self) -> io.BufferedReader:
-        self._check_open()
         if self._reader is None:
+            self._check_open()
             raise io.UnsupportedOperation("the file is not open for reading")
         return self._reader
 

@@ -10,8 +10,8 @@ from nmlzip.api.arguments import DecodingOptions, for_decoding
 from nmlzip.api.transport import PIECE, Sink, Source, can_seek, read_some, write_all
 from nmlzip.container.blocks import decoding_memory
 from nmlzip.container.decoding import decoding_job
-from nmlzip.container.header import LONGEST_HEADER, Header, Place
-from nmlzip.container.parser import Frame, foreign
+from nmlzip.container.header import Header, Place
+from nmlzip.container.parser import Frame
 from nmlzip.container.salvage import Stream, find_frames, sort_into_streams
 from nmlzip.container.workers import Resources, Workers
 from nmlzip.errors import DamagedError, UnsupportedError
@@ -20,6 +20,7 @@ from nmlzip.models.base import Bytes
 # Headers may lie, so the zeros that they can ask for are limited, in proportion to the file.
 _FREE_ZEROS: Final = 1 << 30
 _ZEROS_PER_BYTE: Final = 1 << 10
+_UNREADABLE: Final = (DamagedError, UnsupportedError)  # a damaged recipe may look like a newer one
 
 
 class Lost(NamedTuple):
@@ -78,8 +79,9 @@ class _Window:
             pass
         return data.getvalue()
 
-    def is_padding(self, start: int, stop: int) -> bool:
-        return not any(self.read(at, min(PIECE, stop - at)).strip(b"\0") for at in range(start, stop, PIECE))
+    def has_stray_bytes(self, start: int, stop: int) -> bool:
+        padding = b"\0" if start else b""  # it may only follow a stream
+        return any(self.read(at, min(PIECE, stop - at)).strip(padding) for at in range(start, stop, PIECE))
 
 
 def recover(source: Source, sink: Sink, **options: Unpack[DecodingOptions]) -> list[Lost]:
@@ -92,18 +94,16 @@ def recover(source: Source, sink: Sink, **options: Unpack[DecodingOptions]) -> l
         window = _Window(file)
         streams = sort_into_streams(find_frames(window.read, window.size))
         if not streams:
-            raise DamagedError(f"no block is left to recover; {foreign(window.read(0, LONGEST_HEADER))}")
+            raise DamagedError("no block header of a .nml file is intact, so nothing can be recovered")
         output = _Output(sink, _FREE_ZEROS + _ZEROS_PER_BYTE * window.size)
         covered = 0
         for stream in streams:
             # Stray bytes before a whole beginning may be all that is left of another stream.
-            if stream.has_beginning and not (
-                window.is_padding(covered, stream.start) and (covered or not stream.start)
-            ):
+            if stream.has_beginning and window.has_stray_bytes(covered, stream.start):
                 output.lose_count()
             _write_stream(stream, _decode(stream.frames, window, resources, predictor), output)
             covered = max(covered, stream.stop)
-        if not window.is_padding(covered, window.size):
+        if window.has_stray_bytes(covered, window.size):
             output.lose_count()
     return output.lost
 
@@ -145,7 +145,7 @@ def _decode(
 
     def oldest() -> Iterator[tuple[Header, Bytes]]:
         header = headers.pop(0)
-        with suppress(DamagedError):
+        with suppress(*_UNREADABLE):
             yield header, workers.take()
 
     try:
@@ -167,6 +167,6 @@ def _decode(
 def _memory(frame: Frame, window: _Window) -> int | None:
     """None for a frame that has nothing to decode."""
     if frame.header.size and frame.end.position <= window.size:
-        with suppress(DamagedError, UnsupportedError):
+        with suppress(*_UNREADABLE):
             return decoding_memory(frame.header, frame.recipe)
     return None

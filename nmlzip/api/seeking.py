@@ -80,16 +80,10 @@ class DecodedStream(io.RawIOBase):
         return self._position
 
     def readinto(self, buffer: "WriteableBuffer") -> int:
-        with memoryview(buffer) as target:
-            data = self._turns.run(self._read, len(target))
-            target[: len(data)] = data
-        return len(data)
+        return self._turns.run(self._read_into, memoryview(buffer))
 
     def readall(self) -> bytes:
-        output = io.BytesIO()
-        while output.write(self._turns.run(self._read, None)):
-            pass
-        return output.getvalue()
+        return self._turns.run(self._read_all)
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
         if whence not in (io.SEEK_SET, io.SEEK_CUR, io.SEEK_END):
@@ -100,6 +94,18 @@ class DecodedStream(io.RawIOBase):
         self._blocks.stop()
         self._block = memoryview(b"")
         super().close()
+
+    def _read_into(self, target: memoryview) -> int:
+        with target:
+            data = self._read(len(target))
+            target[: len(data)] = data
+        return len(data)
+
+    def _read_all(self) -> bytes:
+        output = io.BytesIO()
+        while output.write(self._read(None)):
+            pass
+        return output.getvalue()
 
     def _read(self, size: int | None) -> memoryview:
         if self._position >= self._start + len(self._block):

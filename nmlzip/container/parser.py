@@ -115,7 +115,10 @@ class Parser:
             return located(DamagedError("a block's header is missing"), self.mark.position)
         if self.mark.position:
             return TrailingDataError(f"other data follows the last stream, at offset {self.mark.position}")
-        return foreign(start)
+        for magic, name in _OTHER_FORMATS.items():
+            if start.startswith(magic):
+                return NMLZipError(f"this is {name} data, not .nml; use {name} to decompress it")
+        return NMLZipError("this is not .nml data")
 
 
 def located(error: DamagedError, position: int) -> DamagedError:
@@ -124,10 +127,3 @@ def located(error: DamagedError, position: int) -> DamagedError:
 
 def cut_short() -> DamagedError:
     return DamagedError("the data is cut short: it ends before its stream does")
-
-
-def foreign(start: bytes) -> NMLZipError:
-    for magic, name in _OTHER_FORMATS.items():
-        if start.startswith(magic):
-            return NMLZipError(f"this is {name} data, not .nml; use {name} to decompress it")
-    return NMLZipError("this is not .nml data")

@@ -1,1 +1,1 @@
-"""Adapters for other libraries. Each module imports its library, so none is imported here."""
+"""Adapters for other libraries, each loaded only when that library is in use."""

@@ -1,0 +1,29 @@
+"""The numcodecs codec `nmlzip`, which numcodecs finds through an entry point. Zarr's format 2 uses it."""
+
+from typing import Any
+
+import numpy as np
+from numcodecs.abc import Codec
+from numcodecs.compat import ndarray_copy
+
+from nmlzip.api import compress, decompress
+from nmlzip.api.arguments import choose_options
+from nmlzip.models.options import DEFAULT_LEVEL, DEFAULT_MODEL
+
+
+class NMLZip(Codec):
+    """Each buffer becomes one `.nml` stream. An array's dtype and shape go to the signal models."""
+
+    codec_id = "nmlzip"
+
+    def __init__(self, level: int = DEFAULT_LEVEL, model: str = DEFAULT_MODEL, order: int | None = None) -> None:
+        choose_options(level=level, model=model, order=order)
+        self.level, self.model, self.order = level, model, order
+
+    def encode(self, buf: Any) -> bytes:
+        if isinstance(buf, np.ndarray) and buf.flags.fnc:  # codecs keep the order of memory
+            buf = buf.T
+        return compress(buf, level=self.level, model=self.model, order=self.order)
+
+    def decode(self, buf: Any, out: Any = None) -> Any:
+        return ndarray_copy(decompress(buf), out)

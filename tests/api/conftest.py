@@ -1,0 +1,1 @@
+from tests.toy_model import toy  # noqa: F401

@@ -1,0 +1,116 @@
+"""What needs a process of its own, and so a real model."""
+
+import ctypes
+import multiprocessing
+import subprocess
+import sys
+from concurrent.futures import ProcessPoolExecutor
+
+import pytest
+
+import nmlzip
+from nmlzip.coding.kernels import _PROTOTYPE
+from tests.toy_model import text
+
+OPTIONS = {"model": "kt", "order": 0, "block_size": 1024}
+DATA = text(5000)
+
+
+def run(script, *arguments):
+    prelude = f"import sys\nOPTIONS, DATA = {OPTIONS}, {DATA}\n"
+    command = [sys.executable, "-c", prelude + script, *map(str, arguments)]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    assert (result.returncode, result.stderr) == (0, "")
+    return result.stdout
+
+
+def test_importing_does_nothing():
+    script = """
+import os, signal, threading
+def state():
+    return [signal.getsignal(number) for number in signal.valid_signals()], dict(os.environ), threading.enumerate()
+before = state()
+import nmlzip
+assert not {"numpy", "fsspec"} & sys.modules.keys()
+nmlzip.open, nmlzip.theory.parametric_complexity
+assert not {"numba", "llvmlite", "concurrent.futures"} & sys.modules.keys()
+assert state() == before
+"""
+    assert run(script) == ""
+
+
+def test_every_exported_name_exists():
+    assert all(hasattr(nmlzip, name) and name in dir(nmlzip) for name in nmlzip.__all__)
+    assert not hasattr(nmlzip, "nonsense")
+
+
+def test_the_command_writes_the_same_bytes():
+    command = [sys.executable, "-m", "nmlzip", "-m", "kt", "--order", "0", "--block-size", "1024"]
+    assert subprocess.run(command, input=DATA, capture_output=True).stdout == nmlzip.compress(DATA, **OPTIONS)
+
+
+def test_first_use_from_many_threads_and_then_a_fork(tmp_path):
+    script = """
+import os, nmlzip
+from concurrent.futures import ThreadPoolExecutor
+def round_trip(_=None):
+    return nmlzip.decompress(nmlzip.compress(DATA, threads=2, **OPTIONS), threads=2) == DATA
+with ThreadPoolExecutor(4) as pool:
+    assert all(pool.map(round_trip, range(4)))
+with nmlzip.open(sys.argv[1], "w", threads=2, **OPTIONS) as file:
+    file.write(DATA)
+    file.flush()
+    import warnings
+    warnings.simplefilter("ignore", DeprecationWarning)  # about forking beside threads, which is the point
+    if not (child := os.fork()):
+        sys.exit(not round_trip())
+    assert os.waitpid(child, 0)[1] == 0
+assert nmlzip.open(sys.argv[1]).read() == DATA
+"""
+    run(script, tmp_path / "a.nml")
+
+
+def test_a_pool_of_spawned_processes_gives_the_same_bytes():
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as executor:
+        stream = nmlzip.compress(DATA, executor=executor, **OPTIONS)
+        assert stream == nmlzip.compress(DATA, **OPTIONS)
+        assert nmlzip.decompress(stream, executor=executor) == DATA
+        with pytest.raises(nmlzip.NMLZipError, match="damaged"):
+            nmlzip.decompress(stream[:40] + b"oops" + stream[44:], executor=executor)
+
+
+def test_writers_left_open_at_exit_are_finished(tmp_path):
+    script = """
+import nmlzip
+binary = nmlzip.open(sys.argv[1], "w", threads=2, **OPTIONS)
+text = nmlzip.open(sys.argv[2], "wt", threads=2, **OPTIONS)
+binary.write(DATA)
+text.write(DATA.decode())
+"""
+    run(script, *(paths := [tmp_path / "binary.nml", tmp_path / "text.nml"]))
+    assert [nmlzip.decompress(path.read_bytes()) for path in paths] == [DATA, DATA]
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_ctrl_c_interrupts_a_block_and_leaves_the_module_usable(threads):
+    script = """
+import os, signal, nmlzip
+from nmlzip.coding.watch import Watcher
+class Interrupt(Watcher):
+    done = 0
+    def advance(self, count):
+        before, self.done = self.done, self.done + count
+        if not before:
+            os.kill(os.getpid(), signal.SIGINT)
+signal.signal(signal.SIGINT, signal.default_int_handler)
+size, progress = 1 << 24, Interrupt()
+try:
+    nmlzip.compress(bytes(size), threads=int(sys.argv[1]), progress=progress, **OPTIONS | {"block_size": size})
+except KeyboardInterrupt:
+    print(progress.done < size, nmlzip.decompress(nmlzip.compress(DATA, **OPTIONS)) == DATA)
+"""
+    assert run(script, threads) == "True True\n"
+
+
+def test_kernels_release_the_gil():
+    assert not _PROTOTYPE._flags_ & ctypes._FUNCFLAG_PYTHONAPI

@@ -1,0 +1,54 @@
+import subprocess
+import sys
+
+import numcodecs
+import numpy as np
+import pytest
+import zarr
+
+import nmlzip
+
+GRID = (1000 * np.sin(np.arange(48 * 64) / 40)).astype("<i2").reshape(48, 64)
+CODEC = {2: {"id": "nmlzip", "level": 3}, 3: {"name": "nmlzip", "configuration": {"level": 3}}}
+
+
+def write(store, values, version=3, **layout):
+    array = zarr.create_array(store, data=values, zarr_format=version, compressors=CODEC[version], **layout)
+    np.testing.assert_array_equal(zarr.open_array(store)[...], values)
+    return array
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_the_models_get_the_chunks_dtype_and_shape(toy, tmp_path, version):
+    write(tmp_path, GRID, version, chunks=(16, 32))
+    assert {(options.dtype, options.shape, options.level) for _, options in toy.encoded} == {("<i2", (16, 32), 3)}
+
+
+@pytest.mark.parametrize("version", [2, 3])
+@pytest.mark.parametrize("dtype", [">f8", "c8", "?", "M8[s]", np.dtypes.StringDType()], ids=str)
+def test_other_types(toy, tmp_path, dtype, version):
+    write(tmp_path, GRID.astype(dtype), version)
+
+
+def test_shards_and_fortran_order(toy, tmp_path):
+    write(tmp_path / "shards", GRID, chunks=(8, 8), shards=(16, 32))
+    write(tmp_path / "fortran", GRID, 2, order="F")
+
+
+def test_numcodecs_configuration_and_out(toy):
+    codec, out = numcodecs.get_codec(CODEC[2]), np.empty_like(GRID, order="F")
+    assert numcodecs.get_codec(codec.get_config()) == codec
+    assert codec.encode(GRID) == nmlzip.compress(GRID, level=3)
+    codec.decode(codec.encode(np.asfortranarray(GRID)), out)
+    np.testing.assert_array_equal(out, GRID)
+    with pytest.raises(ValueError, match="level"):
+        numcodecs.get_codec({"id": "nmlzip", "level": 0})
+
+
+def test_a_fresh_process_finds_the_codecs_by_their_entry_points(tmp_path):
+    for version in CODEC:
+        write(tmp_path / str(version), GRID, version)
+    script = (
+        "import sys, zarr\nfor store in sys.argv[1:]: sys.stdout.buffer.write(zarr.open_array(store)[...].tobytes())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script, "2", "3"], cwd=tmp_path) == GRID.tobytes() * 2

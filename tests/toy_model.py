@@ -1,0 +1,104 @@
+"""A quick model that needs no kernel and records its calls, for testing everything above the models."""
+
+import io
+import random
+import zlib
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import nmlzip
+from nmlzip.api.reading import walk_frames
+from nmlzip.coding import watch
+from nmlzip.container.parser import Mark, Parser
+from nmlzip.errors import DamagedError
+from nmlzip.models import registry
+from nmlzip.models.base import Coded, Method, Model
+
+BLOCK = 1024
+METHOD_NUMBER = 200
+TABLES = 1 << 20
+
+
+class Toy(Model, Method):
+    """Deflate, standing in for the default model. At level 1 its output holds its input verbatim."""
+
+    takes = ("dtype", "shape")
+
+    def __init__(self):
+        self.encoded = []  # (block, options)
+        self.decoded = 0
+        self.during_block = lambda: None
+
+    def settle(self, options):
+        return replace(options, block_size=options.block_size or BLOCK)
+
+    def encoding_memory(self, options, size):
+        return TABLES
+
+    def encode(self, block, options):
+        self.encoded.append((block, options))
+        self._work(len(block.data))
+        return Coded(METHOD_NUMBER, b"T", zlib.compress(block.data, options.level - 1))
+
+    def account(self, block, options, costs=None):
+        raise NotImplementedError
+
+    def describe(self, recipe):
+        return f"toy:{chr(recipe.byte())}"
+
+    def memory(self, recipe, size):
+        return TABLES
+
+    def decode(self, body, size, predictor=None):
+        self.decoded += 1
+        self._work(size)
+        body.byte()
+        try:
+            data = zlib.decompress(body.rest())
+        except zlib.error:
+            raise DamagedError("not deflate") from None
+        return np.frombuffer(data.ljust(size)[:size], np.uint8)
+
+    def _work(self, size):
+        watch.current().advance(size // 2)
+        self.during_block()
+        watch.current().advance(size)  # more than the block holds, as after a trial
+
+
+@pytest.fixture
+def toy(monkeypatch):
+    toy, model, method = Toy(), registry.model, registry.method
+    monkeypatch.setattr(registry, "model", lambda name: toy if name == "mix" else model(name))
+    monkeypatch.setattr(registry, "method", lambda number: toy if number == METHOD_NUMBER else method(number))
+    return toy
+
+
+def text(size, seed=0):
+    return bytes(random.Random(seed).choices(b"eeeettaao  in\n", k=size))
+
+
+def split_frames(stream):
+    frames = walk_frames(io.BytesIO(stream), Parser(Mark()))
+    return [stream[frame.mark.position : frame.end.position] for frame in frames]
+
+
+def frames_of(data, **options):
+    return split_frames(nmlzip.compress(data, **options))
+
+
+def flipped(data, bit):
+    damaged = bytearray(data)
+    damaged[bit // 8] ^= 1 << bit % 8
+    return bytes(damaged)
+
+
+class OnlyRead:
+    """A source that cannot seek, and gives short reads."""
+
+    def __init__(self, data):
+        self._file = io.BytesIO(data)
+
+    def read(self, size):
+        return self._file.read(min(size, 7))
