@@ -14,14 +14,17 @@ class Compiled(NamedTuple):
     sources: list[str]  # the files whose change makes it stale
 
 
-def _path(key: str) -> Path:
-    folder = os.environ.get("NMLZIP_CACHE_DIR")
-    if not folder:
-        from platformdirs import user_cache_dir
+def folder() -> Path:
+    if chosen := os.environ.get("NMLZIP_CACHE_DIR"):
+        return Path(chosen)
+    from platformdirs import user_cache_dir
 
-        folder = user_cache_dir("nmlzip", appauthor=False)
+    return Path(user_cache_dir("nmlzip", appauthor=False))
+
+
+def _path(key: str) -> Path:
     # The entry holds its whole key, so two keys with one name only evict each other.
-    return Path(folder, "kernels", f"{zlib.crc32(key.encode()):08x}.bin")
+    return Path(folder(), "kernels", f"{zlib.crc32(key.encode()):08x}.bin")
 
 
 def _is_private(status: os.stat_result) -> bool:
