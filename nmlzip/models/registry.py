@@ -39,14 +39,14 @@ class MethodId(IntEnum):
     COINS = 6
     CTW = 7
     AR = 8
-    AUDIO = 9
-    ARRAY = 10
+    SIGNAL = 9
     DNA = 11
     OWN = 12
 
 
 METHODS: Final[dict[int, str]] = {
     MethodId.STORED: "stored:METHOD",
+    MethodId.SIGNAL: "signals.method:METHOD",
     MethodId.ESTIMATOR: "estimators:METHOD",
     MethodId.MIXER: "mixer:METHOD",
 }

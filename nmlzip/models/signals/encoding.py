@@ -1,0 +1,35 @@
+"""Encode a signal at a level, or try a sample of it."""
+
+from typing import Final
+
+from nmlzip.coding.meter import Meter
+from nmlzip.models.base import Bytes, Coded
+from nmlzip.models.signals.layout import MAX_CHANNELS, MAX_PLANE, Grid, Signal, usable_grid
+from nmlzip.models.signals.levels import tuning_for
+from nmlzip.models.signals.method import WORKING_MEMORY, encode_samples
+from nmlzip.models.signals.state import state_memory
+
+_TRIAL_SHARE: Final = 32
+_SMALLEST_TRIAL: Final = 1 << 15
+
+
+def encode_signal(data: Bytes, signal: Signal, level: int, meter: Meter | None = None) -> Coded:
+    """`data` is any stretch of the signal that begins on a sample."""
+    count, grid = len(data) // signal.type.width, signal.grid
+    grid = usable_grid(grid.channels, grid.columns * (grid.row < count), grid.rows * (grid.plane < count))
+    return encode_samples(data, signal.type, grid, tuning_for(level, grid), meter)
+
+
+def estimate_signal(data: Bytes, signal: Signal) -> tuple[slice, float]:
+    """A stretch from the middle of the data, and its bits per byte at the fastest level."""
+    frame = signal.type.width * signal.grid.channels
+    size = max(len(data) // _TRIAL_SHARE, _SMALLEST_TRIAL, min(8 * signal.type.width * signal.grid.row, len(data) // 8))
+    start = max(len(data) - size, 0) // 2 // frame * frame
+    stretch = slice(start, min(start + size, len(data)))
+    return stretch, 8 * encode_signal(data[stretch], signal, 1).size / (stretch.stop - start)
+
+
+def signal_memory(level: int, size: int) -> int:
+    """The most bytes that `find_signal` and `encode_signal` allocate."""
+    widest = Grid(MAX_CHANNELS, 1 + min(size, MAX_PLANE) // MAX_CHANNELS // 8, 8)
+    return 3 * size + 2 * state_memory(widest) + WORKING_MEMORY

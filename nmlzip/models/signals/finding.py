@@ -1,0 +1,55 @@
+"""Find a block's samples: by the caller's hint, by the file's header, or by guessing."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from nmlzip.models.base import HEAD_SIZE, Block
+from nmlzip.models.options import Options
+from nmlzip.models.signals.guess import guess_channels, guess_type
+from nmlzip.models.signals.headers import Stated, read_header, stated_array
+from nmlzip.models.signals.layout import Signal
+from nmlzip.models.signals.rows import find_grid
+from nmlzip.models.signals.samples import Samples
+
+
+def settle_hints(options: Options) -> Options:
+    """Check `dtype` and `shape`, and spell the type as NumPy does."""
+    if options.dtype is None:
+        if options.shape is not None:
+            raise ValueError("a shape needs a dtype too, such as uint8")
+        return options
+    try:
+        dtype = np.dtype(options.dtype).str
+    except (TypeError, SyntaxError, ValueError):
+        raise ValueError(f"{options.dtype!r} is not a NumPy type; try int16 or '>f4'") from None
+    if not stated_array(dtype, ()).type.is_valid:
+        raise ValueError(f"the dtype must be an integer or float of at most 8 bytes, not {options.dtype}")
+    if options.shape is not None and any(length < 0 for length in options.shape):
+        raise ValueError(f"a shape cannot have a negative length: {options.shape}")
+    return replace(options, dtype=dtype)
+
+
+def _within(block: Block, stated: Stated) -> Signal | None:
+    """The part of the stated samples that this block holds, from its first whole frame."""
+    start, stop = stated.start - block.offset, min(stated.stop - block.offset, len(block.data))
+    if start < 0:
+        start %= stated.type.width * (stated.grid.channels if stated.grid else 1)
+    stop -= (stop - start) % stated.type.width
+    if stop <= start:
+        return None
+    samples = Samples(block.data[start:stop], stated.type)
+    return Signal(start, stop, stated.type, stated.grid or find_grid(samples, guess_channels(samples)), True)
+
+
+def find_signal(block: Block, options: Options) -> Signal | None:
+    if options.dtype is not None:
+        return _within(block, stated_array(options.dtype, options.shape or ()))
+    stated = read_header(block.head if block.offset else block.data[:HEAD_SIZE].tobytes())
+    if stated is not None and (signal := _within(block, stated)):
+        return signal
+    if (guess := guess_type(block.data)) is None:
+        return None
+    samples = Samples(block.data[guess.start :], guess.type)
+    stop = guess.start + samples.count * guess.type.width
+    return Signal(guess.start, stop, guess.type, find_grid(samples, guess.channels), False)
