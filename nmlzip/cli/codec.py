@@ -10,7 +10,7 @@ import click
 from click.shell_completion import CompletionItem
 
 from nmlzip.cli import dispatch
-from nmlzip.cli.options import SIZE, Decorator, level_options, model_options, scheduler_option, stacked
+from nmlzip.cli.options import Decorator, level_options, model_options, resource_options, scheduler_option, stacked
 from nmlzip.cli.settings import Action, Settings
 from nmlzip.cli.streams import STDOUT, descriptor_named
 from nmlzip.version import __version__
@@ -49,7 +49,8 @@ class _Command(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Click would read -19, which means a high level to zstd, as -1 -9."""
         options = [param for param in self.params if isinstance(param, click.Option)]
-        flags = "".join(name[1] for option in options if option.is_flag for name in option.opts if len(name) == 2)
+        switches = [name for option in options if option.is_flag for name in option.opts + option.secondary_opts]
+        flags = "".join(name[1] for name in switches if len(name) == 2)
         valued = [name for option in options if not option.is_flag for name in option.opts]
         for before, argument in pairwise(["", *takewhile("--".__ne__, args)]):
             is_value = re.sub(rf"^-[{flags}]+", "-", before) in valued
@@ -104,10 +105,7 @@ _parameters: Final = stacked(
     _flag("-v", "--verbose", help="Show a line for each file."),
     level_options,
     model_options(),
-    click.option(
-        "-T", "--threads", type=click.IntRange(min=0), default=0, metavar="N", help="Threads; 0, the default, is all."
-    ),
-    click.option("--memory", type=SIZE, help="The most memory for tables and buffers, such as 512M or 2GiB."),
+    resource_options,
     scheduler_option,
     _printing_option(
         "--completion", _print_completion, type=click.Choice(["bash", "zsh", "fish"]), help="Print a completion script."

@@ -36,7 +36,7 @@ def _size(text: str) -> int:
 
 SIZE: Final = _Parsed("size", _size, "64K, 512M or 2GiB")
 _SHAPE: Final = _Parsed("shape", lambda text: tuple(map(int, re.split("[,x]", text))), "480,640")
-_CLASS: Final = _Parsed("p,p,...", lambda text: tuple(map(float, text.split(","))), "0.2,0.4,0.6,0.8")
+CLASS: Final = _Parsed("p,p,...", lambda text: tuple(map(float, text.split(","))), "0.2,0.4,0.6,0.8")
 
 
 def stacked(*decorators: Decorator) -> Decorator:
@@ -66,7 +66,7 @@ def model_options(several: bool = False) -> Decorator:
             help="The symbols: all bytes, single bits, or the bytes that occur.",
         ),
         click.option("--grid", type=click.Choice(["uniform", "fisher"]), help="The grid of a two-part code on bits."),
-        click.option("--class", "coins", type=_CLASS, help="A finite class of coins: each one's probability of a 1."),
+        click.option("--class", "coins", type=CLASS, help="A finite class of coins: each one's probability of a 1."),
         click.option("--dtype", metavar="TYPE", help="The NumPy type of raw samples, such as int16 or '>f4'."),
         click.option("--shape", type=_SHAPE, help="The dimensions of raw samples, such as 480,640."),
         click.option("--block-size", type=SIZE, help="Smaller blocks seek and recover better, and compress worse."),
@@ -82,6 +82,13 @@ level_options: Final = stacked(
     *(_level(level, hidden=True) for level in range(2, 9) if level != DEFAULT_LEVEL),
     _level(9, "--best", help="Smallest."),
     _level(DEFAULT_LEVEL, hidden=True, default=DEFAULT_LEVEL),
+)
+
+resource_options: Final = stacked(
+    click.option(
+        "-T", "--threads", type=click.IntRange(min=0), default=0, metavar="N", help="Threads; 0, the default, is all."
+    ),
+    click.option("--memory", type=SIZE, help="The most memory for tables and buffers, such as 512M or 2GiB."),
 )
 
 scheduler_option: Final = click.option(

@@ -44,7 +44,7 @@ def _header(key: str, compiled: Compiled) -> bytes:
 
 
 def read(key: str) -> bytes | None:
-    with suppress(OSError, ValueError, LookupError, TypeError):
+    with suppress(OSError, RuntimeError, ValueError, LookupError, TypeError):
         path = _path(key)
         if _is_private(path.parent.stat()):
             with path.open("rb") as file:
@@ -58,10 +58,10 @@ def read(key: str) -> bytes | None:
 def write(key: str, compiled: Compiled) -> None:
     import tempfile
 
-    with suppress(OSError):
+    with suppress(OSError, RuntimeError):
         path = _path(key)
-        if not path.is_absolute() and "NMLZIP_CACHE_DIR" not in os.environ:
-            return  # a user without a home gets a literal "~"
+        if not path.is_absolute() and not os.environ.get("NMLZIP_CACHE_DIR"):
+            return  # a user without a home gets a literal "~", or from a newer platformdirs a RuntimeError
         path.parent.mkdir(0o700, parents=True, exist_ok=True)
         if not _is_private(path.parent.stat()):
             return

@@ -6,6 +6,7 @@ import pickle
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Final, NamedTuple, TypeAlias
 
@@ -102,13 +103,18 @@ def _machine_code(request: Request) -> bytes:
 
 
 def _compile(request: Request) -> cache.Compiled:
+    if os.path.basename(sys.executable or "").lower().startswith("python"):  # not an embedded interpreter
+        with suppress(OSError):  # no process can start
+            return _compile_in_child(request)
+    from nmlzip.coding.compiler import compile_kernel
+
+    return compile_kernel(request)
+
+
+def _compile_in_child(request: Request) -> cache.Compiled:
     """A child process keeps Numba's memory and settings apart from the caller's, and can be interrupted."""
     import subprocess
 
-    if not os.path.basename(sys.executable or "").lower().startswith("python"):  # an embedded interpreter
-        from nmlzip.coding.compiler import compile_kernel
-
-        return compile_kernel(request)
     environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
     # Numba would optimise every step again in each of its callers; the compiler does it once, at the end.
     environment |= {"NUMBA_OPT": "0", "OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": os.pathsep.join(sys.path)}
@@ -134,6 +140,7 @@ def _compile(request: Request) -> cache.Compiled:
 def _load(machine_code: bytes) -> Callable[..., int]:
     import llvmlite.binding as llvm
 
+    llvm.check_jit_execution()  # an OSError, not a crash, where the system forbids executable memory
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), new_machine())
     engine.add_object_file(llvm.ObjectFileRef.from_data(machine_code))
     engine.finalize_object()

@@ -127,10 +127,10 @@ def during_coding(statement):
     """A prelude that runs a statement once the command has read the first part of its input."""
     return f"""
 from nmlzip.api import reading, whole
-def read(*a, real=whole.read_some):
-    reading.read_some = whole.read_some = real
+def read(*a, real=whole.read_some, first=[True]):
     data = real(*a)
-    {statement}
+    if first and first.pop():
+        {statement}
     return data
 reading.read_some = whole.read_some = read
 """
