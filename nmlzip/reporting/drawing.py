@@ -38,6 +38,8 @@ _STYLE: Final[dict[Any, Any]] = {
     "grid.color": "#e8ebef",
     "legend.columnspacing": 1.2,
     "legend.frameon": False,
+    "legend.handlelength": 1.6,
+    "legend.handletextpad": 0.5,
     "lines.linewidth": 1.8,
     "lines.markersize": 4.5,
     "svg.fonttype": "none",
@@ -47,8 +49,8 @@ _STYLE: Final[dict[Any, Any]] = {
     "xtick.color": "#52606d",
     "ytick.color": "#52606d",
 }
-_LEGEND_CHARACTERS: Final = 56  # that fit across a plot
-_LEGEND_HANDLE: Final = 7
+_LEGEND_CHARACTERS: Final = 66  # that fit across a plot
+_LEGEND_HANDLE: Final = 5
 
 
 def require_matplotlib() -> None:
@@ -95,6 +97,12 @@ def short_numbers(axis: "Axis") -> None:
     large = EngFormatter(sep="")
     axis.set_major_formatter(lambda value, _: large(value) if abs(value) >= 1 else f"{value:g}")
     axis.set_minor_formatter(NullFormatter())
+
+
+def whole_ticks(axis: "Axis") -> None:
+    from matplotlib.ticker import MaxNLocator
+
+    axis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
 
 
 def label_axes(axes: "Axes", x: str, y: str, *, log_x: bool = False, log_y: bool = False) -> None:

@@ -92,6 +92,6 @@ def _excerpt(excerpt: Excerpt) -> str:
     key = "".join(f'<span class="c{bits}">{bits}</span>' for bits in range(_DEAREST_SHADE + 1))
     body = "".join(shaded(character, bits) for character, bits in excerpt.characters)
     return (
-        f'<figure>{_element("h3", excerpt.title)}<pre tabindex="0">{body}</pre>'
+        f'<figure class="card">{_element("h3", excerpt.title)}<pre tabindex="0">{body}</pre>'
         f'<div class="key">{key} or more bits a byte</div>{_element("figcaption", excerpt.caption)}</figure>'
     )

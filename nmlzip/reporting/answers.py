@@ -1,0 +1,101 @@
+"""A report's findings in plain words."""
+
+from collections.abc import Iterator, Sequence
+
+from nmlzip.reporting import findings
+from nmlzip.reporting.document import Answer, number, plural
+from nmlzip.reporting.rows import Row
+
+
+def answers(rows: Sequence[Row], size: int) -> Iterator[Answer]:
+    if not size:
+        framing = plural(findings.by_size(rows)[0].file_bytes, "byte")
+        yield Answer("Which model is shortest?", f"The input is empty, so each file is framing alone: {framing}.")
+        return
+    questions = {
+        "Which model is shortest?": [_shortest(rows, size)],
+        "Which order does MDL pick?": [*_markov_order(rows), *_candidates(rows), *_signal_order(rows)],
+        "How much is information, and how much is noise?": [*_information(rows)],
+        "Where did the remaining bits go?": [_budget(findings.budgeted(rows))],
+        "Do the bounds hold?": [_verdict(rows)],
+    }
+    yield from (Answer(question, " ".join(sentences)) for question, sentences in questions.items() if sentences)
+
+
+def _bits(value: float | None) -> str:
+    """Small figures keep a decimal."""
+    return f"{number(value, int(abs(value or 0) < 100 and not isinstance(value, int)))} bits"
+
+
+def _shortest(rows: Sequence[Row], size: int) -> str:
+    best, *others = findings.by_size(rows)
+    text = (
+        f"{best.label}{'' if others else ', the only one run'}: {plural(best.file_bytes, 'byte')}, "
+        f"which is {best.file_bytes / size:.1%} of the original, or {best.bits_per_byte:.3f} bits a byte."
+    )
+    if others:
+        lead = others[0].file_bytes - best.file_bytes
+        text += f" Next is {others[0].label}, {plural(lead, 'byte') + ' longer' if lead else 'at the same size'}."
+    return text + " Nothing that was run makes this input smaller." * (best.file_bytes >= size)
+
+
+def _markov_order(rows: Sequence[Row]) -> Iterator[str]:
+    best_rows = findings.best_at_each_order(rows)
+    if len(best_rows) < 2:
+        return
+    best, second = best_rows[:2]
+    yield (
+        f"Order {best.order}, by {_bits(second.ideal_bits - best.ideal_bits)}: {best.label} needs "
+        f"{_bits(best.ideal_bits)}, and the best at another order, {second.label}, needs {_bits(second.ideal_bits)}."
+    )
+    if best is max(best_rows, key=lambda row: row.order or 0):
+        yield "That is the highest order that was run, so a higher one may be shorter still."
+    else:
+        yield "Higher orders fit at least as closely, but cost more to learn than they save."
+
+
+def _candidates(rows: Sequence[Row]) -> Iterator[str]:
+    for row in rows:
+        if candidates := row.details.get("candidates"):
+            yield f"The {row.model} model ranked {plural(len(candidates), 'code')} and chose {row.chosen}."
+            if len(candidates) > 1 and row.blocks == 1:
+                best, second = sorted(candidates, key=candidates.get)[:2]
+                yield f"That beats {second} by {_bits(candidates[second] - candidates[best])}."
+
+
+def _signal_order(rows: Sequence[Row]) -> Iterator[str]:
+    if row := findings.signal_row(rows):
+        (order, bits), *others = findings.ranked(row.details["density_bits_by_order"])
+        margin = f", by {_bits(others[0][1] - bits)} over order {others[0][0]}" if others else ""
+        yield f"For autoregression, order {order}{margin}."
+        yield f"The {row.model} code ran as {row.chosen}, and spent {row.bits_per_sample:.3f} bits a sample."
+
+
+def _information(rows: Sequence[Row]) -> Iterator[str]:
+    scored = [row for row in findings.with_class(rows) if row.minimax_bits is not None]
+    if memoryless := next((row for row in scored if not row.order), None):
+        yield f"At order 0 the stochastic complexity is {_split(memoryless)}."
+        yield "The information is log C, what the class can learn; the noise is what its best source leaves."
+    if scored and (best := min(scored, key=lambda row: row.ideal_bits)).order:
+        yield f"At order {best.order} NML has no practical code; its factorised score is {_split(best)}."
+
+
+def _split(row: Row) -> str:
+    noise, information = row.ml_bits or 0.0, row.minimax_bits or 0.0
+    return f"{_bits(noise + information)}: {_bits(information)} of information and {_bits(noise)} of noise"
+
+
+def _budget(row: Row) -> str:
+    start = (
+        f"The ideal length of {row.label} is {_bits(row.ideal_bits)}."
+        if row.ml_bits is None
+        else f"For {row.label}, the best fit in hindsight is {_bits(row.ml_bits)}."
+    )
+    steps = ", ".join(f"{name} {bits:+z,.1f}".removesuffix(".0") for name, bits in findings.budget(row).items())
+    return f"{start} Then come {steps}, for a file of {_bits(8 * row.file_bytes)}."
+
+
+def _verdict(rows: Sequence[Row]) -> str:
+    if failed := [row.label for row in rows if not row.within_bound]:
+        return f"NO: {', '.join(failed)} broke a proven bound. That is a bug in nmlzip; please report it."
+    return "Yes. Every code was really written, and each block kept the guarantee that is listed below."

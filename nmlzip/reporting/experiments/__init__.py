@@ -1,0 +1,1 @@
+"""The results of Rissanen and Gruenwald, run as experiments. Each function returns an `Outcome`."""

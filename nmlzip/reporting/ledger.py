@@ -1,0 +1,131 @@
+"""Account for one block, and add up the blocks of one code."""
+
+from collections import Counter
+from typing import Any, Final, NamedTuple, cast
+
+import numpy as np
+
+from nmlzip import theory
+from nmlzip.coding.fields import Reader
+from nmlzip.container import StreamSize
+from nmlzip.models import registry
+from nmlzip.models.base import RECIPE_PREFIX, Account, Block
+from nmlzip.models.options import Options
+from nmlzip.reporting import tracing
+from nmlzip.reporting.document import plural
+from nmlzip.reporting.rows import Row, Trace, add_figures
+
+# The entries of `Account.details` that add up over blocks.
+_DETAILS: Final = ("candidates", "certificate_bits", "density_bits_by_order", "reference_bits_by_order", "samples")
+_MOST_CHOICES_NAMED: Final = 4
+_PROBE: Final = Block(np.zeros(2, np.uint8), 0, bytes(2))
+
+
+class Entry(NamedTuple):
+    size: int
+    account: Account
+    trace: Trace | None
+
+
+def account_block(block: Block, options: Options, traced: bool) -> Entry:
+    costs = np.zeros(len(block.data)) if traced else None
+    account = registry.model(options.model).account(block, options, costs)
+    trace = None if costs is None else tracing.trace_block(block, options, account, costs)
+    account.meter.costs = None  # eight bytes a byte need not wait in the queue
+    return Entry(len(block.data), account, trace)
+
+
+class Ledger:
+    """Takes a code's entries in the order of their blocks."""
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self._stream = StreamSize(cast(int, options.block_size))
+        self._sums: dict[str, Any] = {}
+        self._within_bound = True
+        self._guarantees: Counter[str] = Counter()
+        self._choices: Counter[str] = Counter()
+        self._orders: set[int | None] = set()
+        self._trace: Trace | None = None
+
+    def add(self, entry: Entry) -> None:
+        size, account, trace = entry
+        coded, figures = account.coded, _figures(size, account)
+        self._stream.add(size, coded)
+        self._sums = add_figures(self._sums, figures) if self._sums else figures
+        self._within_bound &= bool(account.within_bound)
+        self._guarantees[account.guarantee] += 1
+        self._choices[registry.method(coded.method).describe(Reader(coded.recipe + coded.payload[:RECIPE_PREFIX]))] += 1
+        self._orders.add(account.details.get("order"))
+        if trace is not None:
+            self._trace = tracing.join(self._trace or Trace(), trace)
+
+    def row(self) -> Row:
+        sums, file_bytes = self._sums or self._empty_sums(), self._stream.file_bytes
+        ml_bits, ideal_bits, payload_bits = sums["ml"], sums["ideal"], sums["payload"]
+        samples = sums["details"].get("samples")
+        chosen_order = next(iter(self._orders)) if len(self._orders) == 1 else None
+        return Row(
+            model=self.options.model,
+            order=chosen_order if self.options.order is None else self.options.order,
+            ml_bits=ml_bits,
+            ideal_bits=ideal_bits,
+            payload_bits=payload_bits,
+            file_bytes=file_bytes,
+            regret_bits=None if ml_bits is None else ideal_bits - ml_bits,
+            bound_bits=sums["bound"],
+            minimax_bits=sums["minimax"],
+            within_bound=self._within_bound,
+            guarantee=_summary(self._guarantees, "; ") or "there is nothing to code",
+            quantisation_bits=sums["quantised"] - ideal_bits,
+            coder_bits=payload_bits - sums["quantised"],
+            framing_bits=8 * file_bytes - payload_bits,
+            overhead_bound_bits=sums["overhead_bound"],
+            bits_per_byte=8 * file_bytes / sums["size"] if sums["size"] else None,
+            bits_per_sample=payload_bits / samples if samples else None,
+            alphabet=self.options.alphabet,
+            blocks=self._choices.total(),
+            chosen=_summary(self._choices, ", "),
+            details=sums["details"],
+            trace=self._trace,
+        )
+
+    def _empty_sums(self) -> dict[str, Any]:
+        """Zeros. Only an account can tell which figures mean nothing for the model, so a tiny block is tried."""
+        figures = _figures(0, account_block(_PROBE, self.options, traced=False).account)
+        del figures["details"]
+        return {name: value and type(value)(0) for name, value in figures.items()} | {"details": {}}
+
+
+def _figures(size: int, account: Account) -> dict[str, Any]:
+    meter, payload_bits = account.meter, 8 * len(account.coded.payload)
+    details = {name: account.details[name] for name in _DETAILS if name in account.details}
+    return {
+        "size": size,
+        "ml": account.ml_bits,
+        "ideal": meter.ideal_bits,
+        "quantised": meter.quantised_bits,
+        "payload": payload_bits,
+        "bound": account.bound_bits,
+        "minimax": account.minimax_bits,
+        "overhead_bound": meter.overhead_bound(payload_bits),
+        "details": details | _approximations(account),
+    }
+
+
+def _approximations(account: Account) -> dict[str, float]:
+    """Of `log C`, where the class is all memoryless sources."""
+    n, m = account.details.get("symbols"), account.details.get("alphabet_size")
+    if n is None or m is None or account.details.get("order") or account.minimax_bits is None:
+        return {}
+    return {
+        "rissanen_bits": theory.rissanen_approximation(n, m),
+        "szpankowski_bits": theory.szpankowski_approximation(n, m),
+    }
+
+
+def _summary(counts: Counter[str], separator: str) -> str:
+    if len(counts) == 1:
+        return next(iter(counts))
+    named = [f"{text} ({plural(count, 'block')})" for text, count in counts.most_common(_MOST_CHOICES_NAMED)]
+    return separator.join(named + ["others"] * (len(counts) > _MOST_CHOICES_NAMED))

@@ -1,0 +1,157 @@
+"""A report's plots. They need rows that were traced."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import accumulate, cycle
+from typing import TYPE_CHECKING, Final
+
+import numpy as np
+
+from nmlzip.reporting import findings
+from nmlzip.reporting.document import Excerpt, Plot, number
+from nmlzip.reporting.drawing import COLOURS, GREY, INK, label_axes, whole_ticks
+from nmlzip.reporting.rows import Checkpoint, Row, Trace
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_FIT, _REGRET, _OVERHEAD = COLOURS[:3]
+_MOST_PROFILES: Final = 4
+_ROW_INCHES: Final = 0.24
+
+
+def plots(rows: Sequence[Row]) -> Iterator[Plot | Excerpt]:
+    if any(row.trace for row in rows):
+        yield from _order_plots(rows)
+        yield from _budget_plots(rows)
+        yield from _regret_plots(rows)
+        yield from _cost_plots(rows)
+
+
+def _trace(row: Row) -> Trace:
+    return row.trace or Trace()
+
+
+def _order_plots(rows: Sequence[Row]) -> Iterator[Plot]:
+    if best_rows := findings.best_at_each_order(rows):
+        caption = "The best code at each order. The fit improves with the order, and learning it costs more."
+        yield Plot("Code length against order", caption, partial(_draw_orders, best_rows))
+    if row := findings.signal_row(rows):
+        caption = "The length of the samples' density at each autoregressive order. Neither curve is a bound."
+        yield Plot("Autoregression: length against order", caption, partial(_draw_signal_orders, row))
+
+
+def _draw_orders(best_rows: Sequence[Row], axes: "Axes") -> None:
+    rows = sorted(best_rows, key=lambda row: row.order or 0)
+    places, fits = range(len(rows)), [row.ml_bits or 0.0 for row in rows]
+    axes.bar(places, fits, 0.6, color=_FIT, label="fit")
+    bars = axes.bar(places, [row.regret_bits or 0.0 for row in rows], 0.6, fits, color=_REGRET, label="complexity")
+    axes.bar_label(bars, ["MDL's choice\n▼" if row is best_rows[0] else "" for row in rows], weight="bold", padding=2)
+    label_axes(axes, "order", "bits")
+    axes.set_xticks(places, [f"{row.order}\n{row.model}" if len(rows) < 8 else str(row.order) for row in rows])
+    axes.set(xlim=(-0.8, len(rows) - 0.2), ylim=(0, 1.22 * max(1.0, *(row.ideal_bits for row in rows))))
+    axes.grid(False, axis="x")
+
+
+def _draw_signal_orders(row: Row, axes: "Axes") -> None:
+    samples, densities = row.details["samples"], row.details["density_bits_by_order"]
+    order, bits = findings.ranked(densities)[0]
+    axes.plot(np.divide(densities, samples), ".-", label="density")
+    axes.plot(np.array(row.details["reference_bits_by_order"], float) / samples, ":", label="Gaussian reference")
+    axes.plot(order, bits / samples, "v", color=INK, markersize=9, label=f"MDL's choice: {order}")
+    label_axes(axes, "order", "bits a sample")
+    whole_ticks(axes.xaxis)
+
+
+def _budget_plots(rows: Sequence[Row]) -> Iterator[Plot]:
+    row = findings.budgeted(rows)
+    start = "ideal length" if row.ml_bits is None else "best fit"
+    start_bits = row.ideal_bits if row.ml_bits is None else row.ml_bits
+    caption = f"From the {start}, {number(start_bits)} bits, to the file's {number(8 * row.file_bytes)}."
+    yield Plot(
+        f"The bit budget of {row.label}", caption, partial(_draw_budget, row, f"{start} of {number(start_bits)}")
+    )
+    if len(rows) > 1:
+        caption = "Overhead is quantisation, the range coder and framing. A grey bar has no class of sources to fit."
+        yield Plot("Every model's file", caption, partial(_draw_sizes, rows), max(3.7, 1 + _ROW_INCHES * len(rows)))
+
+
+def _draw_budget(row: Row, start: str, axes: "Axes") -> None:
+    steps = findings.budget(row)
+    *starts, total = accumulate(steps.values(), initial=0.0)
+    colours = [_REGRET if name == "regret" else _OVERHEAD for name in steps]
+    sizes = [*steps.values(), total]
+    bars = axes.bar(range(len(sizes)), sizes, 0.6, [*starts, 0], color=[*colours, INK])
+    for bar in bars:
+        bar.set(edgecolor=bar.get_facecolor())  # or the smallest steps would not show
+    axes.bar_label(bars, [f"{size:+z,.1f}".removesuffix(".0") for size in sizes], padding=3)
+    label_axes(axes, "", f"bits above the\n{start}")
+    axes.set_xticks(range(len(sizes)), [name.replace(" ", "\n") for name in (*steps, "total")], fontsize="small")
+    axes.use_sticky_edges = False
+    axes.margins(y=0.1)
+    axes.grid(False, axis="x")
+
+
+def _draw_sizes(rows: Sequence[Row], axes: "Axes") -> None:
+    rows = findings.by_size(rows)[::-1]
+    places, explained = range(len(rows)), findings.with_class(rows)
+    ideals = np.array([row.ideal_bits for row in rows]) / 8
+    fits = (
+        np.array([min(row.ml_bits or 0.0, row.ideal_bits) if row in explained else row.ideal_bits for row in rows]) / 8
+    )
+    axes.barh(places, fits, color=GREY)
+    axes.barh(places, fits * [row in explained for row in rows], color=_FIT, label="fit")
+    axes.barh(places, ideals - fits, left=fits, color=_REGRET, label="regret")
+    overheads = np.array([row.file_bytes for row in rows]) - ideals
+    bars = axes.barh(places, overheads, left=ideals, color=_OVERHEAD, label="overhead")
+    axes.bar_label(bars, [number(row.file_bytes) for row in rows], padding=4, fontsize="small")
+    label_axes(axes, "bytes", "")
+    axes.set_yticks(places, [row.label for row in rows])
+    axes.set_xlim(0, 1.22 * rows[0].file_bytes)
+    axes.grid(False, axis="y")
+
+
+def _regret_plots(rows: Sequence[Row]) -> Iterator[Plot]:
+    followed = [row for row in rows if _trace(row).checkpoints]
+    colours = dict(zip(dict.fromkeys(row.model for row in followed), cycle(COLOURS)))
+    panels: dict[str, list[Row]] = {}
+    for row in followed:
+        is_plain = row.minimax_bits is not None and row.order is not None and "candidates" not in row.details
+        panels.setdefault(f"at order {row.order}" if is_plain else f"of {row.label}", []).append(row)
+    caption = "Each point is the regret had the input ended there."
+    for title, panel in panels.items():
+        bounded = " A solid line never passes the dashed one of its colour." * (panel[0].bound_bits is not None)
+        yield Plot(f"Cumulative regret {title}", caption + bounded, partial(_draw_regret, panel, colours))
+
+
+def _draw_regret(rows: Sequence[Row], colours: dict[str, str], axes: "Axes") -> None:
+    curves = [Checkpoint(*np.array(_trace(row).checkpoints, float).T) for row in rows]
+    for row, curve in zip(rows, curves, strict=True):
+        axes.plot(
+            curve.position, curve.regret_bits, color=colours[row.model], label=row.model, marker=".", markevery=[-1]
+        )
+        axes.plot(curve.position, np.asarray(curve.bound_bits), "--", color=colours[row.model], linewidth=1.1)
+    if rows[0].bound_bits is not None:
+        axes.plot([], [], "--", color=GREY, linewidth=1.1, label="bound")
+    if rows[0].minimax_bits is not None:
+        axes.plot(curves[0].position, np.asarray(curves[0].minimax_bits), ":", color=INK, label="log C")
+    label_axes(axes, "position, bytes", "regret, bits", log_x=True)
+
+
+def _cost_plots(rows: Sequence[Row]) -> Iterator[Plot | Excerpt]:
+    best = findings.by_size(rows)[0]
+    others = findings.best_at_each_order(rows) + findings.by_size(rows)
+    shown = list({row.label: row for row in (best, *others)}.values())[:_MOST_PROFILES]
+    caption = "The ideal length of each stretch. It falls as a model learns, and jumps where the content changes."
+    yield Plot("Bits per byte along the file", caption, partial(_draw_costs, shown))
+    if characters := _trace(best).excerpt:
+        caption = "The darker a character, the more it surprised the model. Point at one for its cost."
+        yield Excerpt(f"What each byte cost {best.label}", caption, characters)
+
+
+def _draw_costs(rows: Sequence[Row], axes: "Axes") -> None:
+    for row, colour in zip(rows, COLOURS, strict=False):
+        positions, bits = np.array(_trace(row).spent).T
+        axes.stairs(np.diff(bits) / np.diff(positions), positions, baseline=None, color=colour, label=row.label, lw=1.3)
+    label_axes(axes, "position, bytes", "bits a byte")
+    axes.set_ylim(bottom=0)

@@ -1,0 +1,74 @@
+"""The report on one input, and the forms that it takes."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from nmlzip.reporting import answers, page, plots, tables, text
+from nmlzip.reporting.document import Part, Section, plural
+from nmlzip.reporting.rows import Row
+
+
+@dataclass(frozen=True)
+class Report:
+    """A sequence of rows. It prints as text, and shows as HTML in a notebook."""
+
+    file: str | None
+    bytes: int
+    rows: tuple[Row, ...]
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self.rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, index: int) -> Row:
+        return self.rows[index]
+
+    def __str__(self) -> str:
+        return text.to_text([self.section()])
+
+    def _repr_html_(self) -> str:
+        return page.to_fragment([self.section()])
+
+    @property
+    def within_bound(self) -> bool:
+        return all(row.within_bound for row in self.rows)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `nmlzip report --json` prints."""
+        rows = [row.figures() | {"details": row.details} for row in self.rows]
+        return {"file": self.file, "bytes": self.bytes, "rows": rows}
+
+    def records(self) -> list[dict[str, Any]]:
+        """The lines of `nmlzip report --csv`, which `pandas.DataFrame` also takes."""
+        return [{"file": self.file, "bytes": self.bytes} | row.figures() for row in self.rows]
+
+    def to_html(self) -> str:
+        """A self-contained page. It has plots if the report was made with `plots=True`."""
+        return to_html([self])
+
+    def section(self) -> Section:
+        size = plural(self.bytes, "byte")
+        parts: list[Part] = [
+            *answers.answers(self.rows, self.bytes),
+            tables.lengths(self.rows),
+            *plots.plots(self.rows),
+            *tables.particulars(self.rows),
+        ]
+        return Section(size if self.file is None else f"{self.file}: {size}", parts)
+
+
+def to_html(reports: Sequence[Report]) -> str:
+    return page.to_page("nmlzip report", [report.section() for report in reports])
+
+
+def to_csv(reports: Sequence[Report]) -> str:
+    return text.to_csv(record for report in reports for record in report.records())
+
+
+def to_json(reports: Sequence[Report], *, listed: bool) -> str:
+    objects = [report.to_dict() for report in reports]
+    return json.dumps(objects if listed else objects[0], indent=2)
