@@ -110,3 +110,10 @@ def encode(kernel: Kernel, size: int, *arguments: Argument, meter: Meter | None 
 
 def decode(payload: bytes | memoryview, kernel: Kernel, size: int, *arguments: Argument) -> None:
     Decoder(payload).run(kernel, size, *arguments)
+
+
+def rehearse(kernel: Kernel, size: int, *arguments: Argument) -> None:
+    """Run a kernel as if for a meter, but write nothing: for what it leaves in its own state."""
+    coder = State(CODER, measuring=True)
+    for _ in _chunks(coder, kernel.bind(coder, Fixed(False), *arguments), size):
+        pass

@@ -1,0 +1,112 @@
+"""The loop of all four estimators, at every order."""
+
+import math
+from typing import Final
+
+from nmlzip.coding.intervals import has_room, note
+from nmlzip.coding.jit import Record, inline, shift_down
+from nmlzip.models.cumulative import add, code_symbol, count_of, erase, total_rest
+from nmlzip.models.estimators.memory import HAS_TABLE, LIST, LISTED, SLOT
+from nmlzip.models.estimators.weights import UNSEEN_SYMBOLS
+
+_SCRATCH: Final = 0
+_WORDS: Final = SLOT // 8
+_GOLDEN_RATIO: Final = 0x1E3779B97F4A7C15
+_RESCALE_BITS: Final = 512
+_RESCALE: Final = 2.0**_RESCALE_BITS
+
+
+@inline
+def _snml_weight(state: Record, count: int) -> float:
+    if count < len(state.snml_weights):
+        return state.snml_weights[count]
+    return math.e * (count + 0.5 - 1 / (24 * (count + 0.5)))
+
+
+@inline
+def _learn(coder: Record, state: Record, number: int, symbol: int) -> None:
+    table = number * state.table_length
+    count = count_of(state.tables, table, symbol)
+    add(state.tables, table, symbol, 1, state.rest_steps[min(count, len(state.rest_steps) - 1)])
+    if coder.measuring and len(state.snml_weights):
+        state.snml_gains[number] += _snml_weight(state, count + 1) - _snml_weight(state, count)
+
+
+@inline
+def _measure(coder: Record, state: Record, number: int, symbol: int, slope: float, total: float, position: int) -> None:
+    count = count_of(state.tables, number * state.table_length, symbol)
+    reserved = state.alphabet_size
+    if len(state.snml_weights):
+        probability = _snml_weight(state, count) / (state.alphabet_size + state.snml_gains[number])
+        reserved += 1  # its rounded weights are low by up to 2^-24 of themselves
+    else:
+        probability = (slope * count + state.unseen_rest + (count > 0) * state.rest_steps[0]) / total
+    note(coder, position >> state.shift, probability, reserved)
+    state.likelihood *= probability
+    if state.likelihood < 1 / _RESCALE:
+        state.likelihood *= _RESCALE
+        state.halvings += _RESCALE_BITS
+
+
+@inline
+def _find_slot(state: Record, context: int) -> int:
+    """The context's slot, claimed if it had none. There are more slots than contexts, so the search ends."""
+    slots = len(state.slot_bytes) // SLOT
+    mixed = context * state.hash_factor
+    slot = shift_down((mixed ^ shift_down(mixed, 32)) * _GOLDEN_RATIO, 32) * slots >> 32
+    while (state.slot_words[slot * _WORDS] != context) & (state.slot_bytes[slot * SLOT + LISTED] != 0):
+        slot = slot + 1 if slot + 1 < slots else 0
+    state.slot_words[slot * _WORDS] = context
+    return slot
+
+
+@inline
+def _open_table(coder: Record, state: Record, slot: int) -> int:
+    """The number of a table that holds the slot's counts: its own, or the scratch table."""
+    listed = state.slot_bytes[slot * SLOT + LISTED]
+    if listed == HAS_TABLE:
+        return state.slot_words[slot * _WORDS + _WORDS - 1]
+    state.tables_given += listed == state.list_length
+    number = state.tables_given if listed == state.list_length else _SCRATCH
+    for index in range(listed):
+        _learn(coder, state, number, state.slot_bytes[slot * SLOT + LIST + index])
+    if number != _SCRATCH:
+        state.slot_bytes[slot * SLOT + LISTED] = HAS_TABLE
+        state.slot_words[slot * _WORDS + _WORDS - 1] = number
+    return number
+
+
+@inline
+def _extend_list(state: Record, slot: int, symbol: int) -> None:
+    """Add the symbol to the slot's list, and leave the scratch table empty again."""
+    listed = state.slot_bytes[slot * SLOT + LISTED]
+    for index in range(listed):
+        erase(state.tables, _SCRATCH, state.slot_bytes[slot * SLOT + LIST + index])
+    state.snml_gains[_SCRATCH] = 0
+    state.slot_bytes[slot * SLOT + LIST + listed] = symbol
+    state.slot_bytes[slot * SLOT + LISTED] = listed + 1
+
+
+@inline
+def code_chunk(coder: Record, decoding: bool, state: Record) -> int:
+    symbols, tables, size, unseen_rest = state.symbols, state.tables, state.alphabet_size, state.unseen_rest
+    position, context, is_sparse = state.position, state.context, len(state.slot_bytes) > 0
+    while position < len(symbols) and has_room(coder):
+        slot = _find_slot(state, context) if is_sparse else 0
+        number = _open_table(coder, state, slot) if is_sparse else context
+        table, slope = number * state.table_length, state.slope
+        if slope == UNSEEN_SYMBOLS:
+            slope = float(max(total_rest(tables, table, size, unseen_rest), 1))
+        symbol, total = code_symbol(coder, decoding, symbols[position], tables, table, size, slope, unseen_rest)
+        if decoding:
+            symbols[position] = symbol
+        elif coder.measuring:
+            _measure(coder, state, number, symbol, slope, total, position)
+        if is_sparse and number == _SCRATCH:
+            _extend_list(state, slot, symbol)
+        else:
+            _learn(coder, state, number, symbol)
+        context = (context << state.symbol_bits | symbol) & state.context_mask
+        position += 1
+    state.position, state.context = position, context
+    return position >> state.shift

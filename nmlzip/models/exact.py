@@ -1,0 +1,72 @@
+"""What the exact codes share: their limits, and an account against a proven bound."""
+
+from typing import Any
+
+from nmlzip.coding.fields import Reader
+from nmlzip.coding.meter import Meter
+from nmlzip.errors import DamagedError, UnsupportedError
+from nmlzip.models.alphabets import Alphabet
+from nmlzip.models.base import Account, Bytes, Coded
+from nmlzip.models.counting import count
+from nmlzip.models.options import Options
+from nmlzip.theory import counts
+
+
+def settle_order(options: Options, default: int, highest: int, remedy: str = "") -> int:
+    order = default if options.order is None else options.order
+    if not 0 <= order <= highest:
+        raise ValueError(f"the order of {options.model} must be from 0 to {highest}, not {order}{remedy}")
+    return order
+
+
+def settle_block_size(options: Options, usual: int, largest: int) -> int:
+    if options.block_size is not None and options.block_size > largest:
+        raise ValueError(f"with these options, {options.model} takes blocks of at most {largest >> 10} KiB")
+    return options.block_size or min(usual, largest)
+
+
+def read_choice(recipe: Reader, choices: int, what: str) -> int:
+    number = recipe.byte()
+    if number >= choices:
+        raise UnsupportedError(f"{what} {number}")
+    return number
+
+
+def check_size(size: int, largest: int) -> None:
+    if size > largest:
+        raise DamagedError("a block is longer than its model allows")
+
+
+def bounded_account(
+    coded: Coded,
+    meter: Meter,
+    guarantee: str,
+    ml_bits: float,
+    bound_bits: float,
+    minimax_bits: float | None,
+    **details: Any,
+) -> Account:
+    """Check the model against its regret bound, and the bitstream against the coder's."""
+    payload_bits = 8 * len(coded.payload)
+    within_bound = counts.within(meter.ideal_bits, ml_bits + bound_bits) and counts.within(
+        payload_bits, meter.ideal_bits + meter.overhead_bound(payload_bits)
+    )
+    return Account(coded, meter, within_bound, guarantee, ml_bits, bound_bits, minimax_bits, details)
+
+
+def markov_account(coded: Coded, meter: Meter, model: str, data: Bytes, alphabet: Alphabet, order: int) -> Account:
+    """The account of a code that is measured against the best source of its order."""
+    symbols = alphabet.symbols(data)
+    totals, cells = count(symbols, order)
+    return bounded_account(
+        coded,
+        meter,
+        "the regret is at most the model's proven worst case, summed over the contexts visited",
+        counts.ml_bits(totals, cells),
+        counts.bound_bits(model, totals, alphabet.size),
+        counts.minimax_bits(totals, alphabet.size),
+        order=order,
+        symbols=len(symbols),
+        alphabet_size=alphabet.size,
+        alphabet_bits=alphabet.naming_bits,
+    )
