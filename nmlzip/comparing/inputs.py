@@ -9,7 +9,7 @@ from typing import Final, NamedTuple
 from nmlzip.comparing import corpora, sources
 from nmlzip.comparing.results import Problem, Truth
 
-LOOSE_FILES: Final = "files"  # the corpus of the files that are named one by one
+LOOSE_FILES: Final = "files"  # the corpus of the files that are named one by one, unless they share a folder
 
 
 class Input(NamedTuple):
@@ -37,6 +37,10 @@ def find_inputs(operands: Iterable[str]) -> tuple[list[Input], list[Problem]]:
                 inputs.setdefault(name, Input(name, corpus, path, path.stat().st_size, known[name]))
             except OSError as error:
                 problems.append(problem_with(name, error))
+    loose = [file.name for file in inputs.values() if file.corpus == LOOSE_FILES]
+    folders = {os.path.dirname(name) for name in loose}
+    if len(folders) == 1 and (folder := folders.pop()):
+        inputs |= {name: inputs[name]._replace(corpus=folder) for name in loose}
     return list(inputs.values()), problems
 
 

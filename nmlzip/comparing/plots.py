@@ -15,6 +15,7 @@ from nmlzip.reporting.escaping import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
     from matplotlib.text import Annotation
 
 MOST_FILES: Final = 50  # lines of a heat map
@@ -36,19 +37,20 @@ def frontier_plot(totals: Sequence[Total]) -> Plot:
         if beaten := [point for total, point in points.items() if not total.unbeaten]:
             axes.plot(*zip(*beaten, strict=True), "s", markersize=6, color=GREY, label="beaten on both")
         label_axes(axes, "compression speed, MB/s", "bits per byte", log_x=True)
-        _tick_one_two_five(axes)
+        _add_ticks(axes.xaxis)
         axes.margins(0.17, 0.12)
         _label_points(axes, {total.coder: point for total, point in points.items()})
 
     return Plot("Size against speed", "Over all the files. Lower is smaller, and further right is faster.", draw, 4.4)
 
 
-def _tick_one_two_five(axes: "Axes") -> None:
+def _add_ticks(axis: "Axis") -> None:
+    """A short logarithmic axis has too few powers of ten to be read."""
     from matplotlib.ticker import LogLocator
 
-    slowest, fastest = axes.dataLim.intervalx
-    if fastest < 100 * slowest:
-        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    least, most = axis.get_view_interval()
+    if most < 300 * least:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
 
 
 def _label_points(axes: "Axes", points: dict[str, tuple[float, float]]) -> None:
@@ -78,7 +80,7 @@ def heat_map(rows: Sequence[Row]) -> Plot:
 
     def draw(axes: "Axes") -> None:
         axes.grid(False)
-        axes.pcolormesh(closeness, cmap="Blues", vmin=0, vmax=1.15, edgecolors="white")
+        axes.pcolormesh(closeness, cmap="Blues", vmin=0, vmax=1.1, edgecolors="white")
         for (line, column), rate in np.ndenumerate(rates):
             colour = "white" if closeness[line, column] > 0.68 else INK
             text = "-" if np.isnan(rate) else f"{rate:.2f}" if rate < 10 else f"{rate:.0f}"
@@ -111,6 +113,8 @@ def growth_plot(growth: Growth) -> Plot:
         reference = growth.reference
         axes.plot(list(reference.bits), list(reference.bits.values()), "--", color=INK, label=reference.label)
         label_axes(axes, "length n, bytes", "redundancy, bits", log_x=True, log_y=True)
+        _add_ticks(axes.xaxis)
+        _add_ticks(axes.yaxis)
 
     caption = "Solid lines are real files, dotted ones a model's ideal length. Negative values fall off the scale."
     return Plot(f"Redundancy on {growth.truth.source}", caption, draw, 4.4)

@@ -1,0 +1,60 @@
+"""One line of the results, and the checks that flag it."""
+
+from typing import Final, NamedTuple
+
+MOST_TIME_FOR_TENFOLD: Final = 12
+MOST_SLOWDOWN: Final = 3
+MOST_MEMORY_PER_BYTE: Final = 0.25  # of added input; allocators wander by a few MiB, and a leak takes 1 or more
+
+_LINE: Final = "{:40} {:22} {:>11}  {:24} {:>11} {:>7}  {}"
+HEADING: Final = _LINE.format("feature", "input", "nmlzip", "peer", "", "ratio", "")
+
+
+class Figure(NamedTuple):
+    feature: str
+    input: str
+    ours: float
+    peer: str
+    theirs: float
+    flag: str = ""
+    is_decoding: bool = False
+    unit: str = "s"
+
+    @property
+    def ratio(self) -> float:
+        return self.ours / self.theirs
+
+    def __str__(self) -> str:
+        ours, theirs = (self._amount(value) for value in (self.ours, self.theirs))
+        flag = self.flag and f"FLAG: {self.flag}"
+        return _LINE.format(self.feature, self.input, ours, self.peer, theirs, f"{self.ratio:.2f}", flag).rstrip()
+
+    def _amount(self, value: float) -> str:
+        return f"{1000 * value:.3g} ms" if self.unit == "s" and value < 0.9 else f"{value:.3g} {self.unit}"
+
+
+def size_name(size: int) -> str:
+    return f"{size / 1e6:g} MB" if size >= 1e6 else f"{size / 1e3:g} KB" if size >= 1e3 else f"{size} B"
+
+
+class TenfoldCheck:
+    """Remembers the times of each feature, which must come smallest input first."""
+
+    def __init__(self) -> None:
+        self._seconds: dict[tuple[str, int], float] = {}
+
+    def __call__(self, figure: Figure, size: int) -> Figure:
+        self._seconds[figure.feature, size] = figure.ours
+        growth = figure.ours / self._seconds.get((figure.feature, size // 10), figure.ours)
+        if growth > MOST_TIME_FOR_TENFOLD:
+            return figure._replace(flag=f"{growth:.1f} times as long as a tenth of the input")
+        return figure
+
+
+def slowdown_flag(seconds: float, usual_seconds: float) -> str:
+    return f"{seconds / usual_seconds:.1f} times the usual" if seconds > MOST_SLOWDOWN * usual_seconds else ""
+
+
+def memory_flag(added_memory: int, added_input: int) -> str:
+    grows = added_memory > MOST_MEMORY_PER_BYTE * added_input
+    return f"{added_memory >> 20} MiB more than for a tenth of the input" if grows else ""

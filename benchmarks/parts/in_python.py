@@ -1,0 +1,171 @@
+"""The Python interfaces, at the default level, beside the same calls with lzma."""
+
+import io
+import lzma
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from typing import Any, Final, NamedTuple
+
+import distributed
+import fsspec
+import numcodecs
+import numpy as np
+import zarr
+from timing import cpu_seconds
+
+import nmlzip
+from nmlzip.integrations.dask import cluster
+from parts.figures import Figure, TenfoldCheck, size_name
+from parts.workload import LONG_SECONDS, Workload
+
+PIECE: Final = 4096
+WORKERS: Final = 2
+BLOCKS: Final = 8
+
+
+class Library(NamedTuple):
+    """How each interface spells one compressor."""
+
+    module: Any
+    compressor: Callable[[], Any]
+    decompressor: Callable[[], Any]
+    suffix: str
+    codec: str
+    zarr_codec: str
+
+
+OURS: Final = Library(nmlzip, nmlzip.Compressor, nmlzip.Decompressor, "nml", "nmlzip", "nmlzip")
+LZMA: Final = Library(lzma, lzma.LZMACompressor, lzma.LZMADecompressor, "xz", "lzma", "numcodecs.lzma")
+
+
+def _pieces(data: bytes) -> Iterator[bytes]:
+    return iter(partial(io.BytesIO(data).read, PIECE), b"")
+
+
+def _write_pieces(library: Library, data: bytes) -> bytes:
+    compressor = library.compressor()
+    return b"".join(map(compressor.compress, _pieces(data))) + compressor.flush()
+
+
+def _read_pieces(library: Library, packed: bytes) -> object:
+    return list(map(library.decompressor().decompress, _pieces(packed)))
+
+
+def _write_lines(library: Library, data: bytes) -> bytes:
+    sink = io.BytesIO()
+    with library.module.open(sink, "wb") as file:
+        file.writelines(io.BytesIO(data))
+    return sink.getvalue()
+
+
+def _read_lines(library: Library, packed: bytes) -> object:
+    with library.module.open(io.BytesIO(packed), "rt", encoding="latin-1") as file:
+        return sum(1 for _ in file)
+
+
+def _seek_middle(library: Library, packed: bytes) -> object:
+    with library.module.open(io.BytesIO(packed)) as file:
+        file.seek(file.seek(0, io.SEEK_END) // 2)
+        return file.read(1000)
+
+
+def _write_fsspec(library: Library, data: bytes) -> str:
+    address = f"memory://data.{library.suffix}"
+    with fsspec.open(address, "wb", compression="infer") as file:
+        file.write(data)
+    return address
+
+
+def _read_fsspec(library: Library, address: str) -> object:
+    with fsspec.open(address, compression="infer") as file:
+        return file.read()
+
+
+def _write_zarr(library: Library, data: bytes) -> Any:
+    codec = {"name": library.zarr_codec, "configuration": {}}
+    return zarr.create_array({}, data=np.frombuffer(data, np.uint8), chunks=(len(data),), compressors=codec)
+
+
+def _codec(library: Library) -> Any:
+    return numcodecs.get_codec({"id": library.codec})
+
+
+# A way to write, and the ways to read what it returns.
+INTERFACES: Final[list[dict[str, Callable[[Library, Any], Any]]]] = [
+    {
+        "compress": lambda library, data: library.module.compress(data),
+        "decompress": lambda library, packed: library.module.decompress(packed),
+        "open, seek to the middle": _seek_middle,
+    },
+    {"Compressor, 4 KB at a time": _write_pieces, "Decompressor, 4 KB at a time": _read_pieces},
+    {"open, write lines": _write_lines, "open, read lines of text": _read_lines},
+    {"fsspec write": _write_fsspec, "fsspec read": _read_fsspec},
+    {
+        "numcodecs encode": lambda library, data: _codec(library).encode(data),
+        "numcodecs decode": lambda library, packed: _codec(library).decode(packed),
+    },
+    {"Zarr write": _write_zarr, "Zarr read": lambda library, array: array[:]},
+]
+
+
+def interfaces(workload: Workload) -> Iterator[Figure]:
+    """Each Python interface."""
+    warnings.filterwarnings("ignore", "Numcodecs codecs")  # Zarr says this of lzma
+    check = TenfoldCheck()
+    for size in workload.scale.sizes:
+        data = workload.usual(size)
+        for interface in INTERFACES:
+            written = {OURS: data, LZMA: data}
+            for place, (feature, call) in enumerate(interface.items()):
+                timed = {library: _timed(partial(call, library, given), workload) for library, given in written.items()}
+                figure = Figure(feature, size_name(size), timed[OURS][0], "lzma", timed[LZMA][0], is_decoding=place > 0)
+                yield check(figure, size)
+                if place == 0:
+                    written = {library: result for library, (_, result) in timed.items()}
+        if size <= workload.scale.largest_for_slow:
+            theirs, _ = _timed(partial(lzma.compress, data), workload)
+            for feature, action in _scorers(data).items():
+                yield check(Figure(feature, size_name(size), _timed(action, workload)[0], "lzma", theirs), size)
+
+
+def _scorers(data: bytes) -> dict[str, Callable[[], object]]:
+    symbols = np.frombuffer(data, np.uint8)
+    return {
+        "nmlzip.report": partial(nmlzip.report, data),
+        "nmlzip.code_length": partial(nmlzip.code_length, symbols, model="kt", order=2, alphabet_size=256),
+    }
+
+
+def _timed(action: Callable[[], Any], workload: Workload) -> tuple[float, Any]:
+    """The first call's time stands only if it is too long for imports to matter."""
+    start = time.process_time()
+    result = action()
+    seconds = time.process_time() - start
+    return seconds if seconds > LONG_SECONDS else cpu_seconds(action, workload.scale.enough_seconds), result
+
+
+def parallel(workload: Workload) -> Iterator[Figure]:
+    """Two threads, two processes and a Dask cluster on loopback, by the clock, beside one thread."""
+    size = workload.scale.sizes[-1]
+    compress = partial(nmlzip.compress, workload.usual(size), block_size=size // BLOCKS + 1)
+
+    def wall_seconds(**resources: Any) -> float:
+        compress(**resources)  # the workers load their kernels
+        start = time.perf_counter()
+        compress(**resources)
+        return time.perf_counter() - start
+
+    figure = partial(Figure, input=size_name(size), peer="threads=1, by the clock", theirs=wall_seconds())
+    yield figure(f"threads={WORKERS}", ours=wall_seconds(threads=WORKERS))
+    with ProcessPoolExecutor(WORKERS) as pool:
+        yield figure("executor=ProcessPoolExecutor", ours=wall_seconds(executor=pool))
+    with (
+        distributed.LocalCluster(
+            n_workers=WORKERS, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        ) as local,
+        cluster(local.scheduler_address) as executor,
+    ):
+        yield figure("executor=Dask", ours=wall_seconds(executor=executor))
