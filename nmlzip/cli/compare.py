@@ -59,7 +59,7 @@ Examples:
 )
 @click.option(
     "--timeout",
-    type=click.FloatRange(0, 1e9, min_open=True),
+    type=click.IntRange(1, 10**6),
     metavar="SECONDS",
     help="Give up on a coder that takes this long over a file. Default: 60, plus 30 for each MB.",
 )
@@ -89,7 +89,7 @@ def compare(
             page = stack.enter_context(replacing(html)) if html else None
             try:
                 _run(comparison, files, coders, **running)
-            except (KeyboardInterrupt, ConnectionError) as error:
+            except (KeyboardInterrupt, OSError) as error:  # or a lost cluster, or no room for scratch files
                 if not comparison.rows:
                     raise
                 comparison.interrupted, interruption = True, error
@@ -184,7 +184,10 @@ def list_corpora() -> None:
 @click.option("--length", "lengths", type=SIZE, multiple=True, help="May be repeated. Default: 1K, 4K, 16K and 64K.")
 @click.option("--seed", default=0, help="Another seed draws other files from the same sources.")
 def generate(folder: Path | None, lengths: Sequence[int], seed: int) -> None:
-    """Write sources of known entropy into FOLDER, or into the cache as the corpus `synthetic`."""
+    """Write files from sources of known entropy.
+
+    They go into FOLDER, or else into the cache as the corpus `synthetic`.
+    """
     from nmlzip.comparing import corpora, sources
 
     if not all(1 <= length <= sources.LONGEST for length in lengths):
