@@ -58,7 +58,7 @@ def code_bit(coder: Record, decoding: bool, bit: int, p_zero: float, p_one: floa
     """Code one binary event, and return it. Both probabilities are given, since `1 - p` loses a tiny one."""
     cut = 1 + np.int64(p_zero * (UNITS - 2))
     if decoding:
-        bit = np.int64(quantile(coder) >= cut)
+        bit = int(quantile(coder) >= cut)
     commit(coder, decoding, pick(bit != 0, cut, 0), pick(bit != 0, UNITS - cut, cut))
     note(coder, position, p_one if bit else p_zero, 2)
     return bit

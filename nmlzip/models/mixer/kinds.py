@@ -1,0 +1,90 @@
+"""Tell from a sample what kind of data it is, which decides the contexts that the mixer gets."""
+
+from enum import IntEnum
+from typing import Final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nmlzip.models.base import Bytes
+
+LONGEST_RECORD: Final = 1 << 13
+_WINDOW: Final = 1 << 11
+_CONTROLS: Final = [byte for byte in range(32) if byte not in b"\t\n\r\f\b\x1b"]
+_SYNTAX: Final = list(b"{}[]<>=_;/\\()")
+_SEPARATORS: Final = list(b",\t;|")
+_X86: Final = [0x89, 0x8B, 0xE8]  # the two moves and the call
+
+
+class Kind(IntEnum):
+    PROSE = 0
+    WIDE_PROSE = 1  # most letters take several bytes
+    CODE = 2  # source, markup and JSON
+    TABLE = 3
+    X86 = 4
+    BINARY = 5
+    RECORDS = 6  # binary with a fixed period; `classify` leaves these to `record_length`
+
+
+def _sample(data: Bytes, windows: int, width: int) -> Bytes:
+    """Evenly spread windows, one a row."""
+    if len(data) <= windows * width:
+        return data[None]
+    return data[: len(data) // windows * windows].reshape(windows, -1)[:, :width]
+
+
+def classify(data: Bytes) -> Kind:
+    sample = _sample(data, 32, _WINDOW).ravel()
+    counts, size = np.bincount(sample, minlength=256), len(sample)
+    if 40 * counts[_CONTROLS].sum() > size:
+        marks = counts[_X86]
+        return Kind.X86 if 300 * marks.min() > size and 40 * marks.sum() > size else Kind.BINARY
+    if _is_table(sample, counts):
+        return Kind.TABLE
+    if 2 * counts[128:].sum() > size:
+        return Kind.WIDE_PROSE
+    return Kind.CODE if 30 * counts[_SYNTAX].sum() > size else Kind.PROSE
+
+
+def separator(data: Bytes) -> int:
+    return _likeliest_separator(np.bincount(_sample(data, 8, _WINDOW).ravel(), minlength=256))
+
+
+def _likeliest_separator(counts: NDArray[np.intp]) -> int:
+    return _SEPARATORS[counts[_SEPARATORS].argmax()]
+
+
+def _is_table(sample: Bytes, counts: NDArray[np.intp]) -> bool:
+    """Nearly every line has two separators or more, and they do not just indent it."""
+    mark, lines = _likeliest_separator(counts), counts[ord("\n")]
+    if lines < 8 or counts[mark] < 2 * lines:
+        return False
+    ends = np.flatnonzero(sample[:-1] == ord("\n"))
+    per_line = np.diff(np.searchsorted(np.flatnonzero(sample == mark), ends))
+    return bool(8 * np.count_nonzero((per_line >= 2) & (sample[ends[:-1] + 1] != mark)) > 7 * lines)
+
+
+def record_length(data: Bytes) -> int:
+    """The distance at which bytes clearly tend to recur, or 0."""
+    windows = _sample(data, 4, 2 * LONGEST_RECORD)
+    sample = windows.ravel()
+    changes = np.flatnonzero(sample[1:] != sample[:-1]) + 1  # a run would vote for every distance
+    if len(changes) < 256:
+        return 0
+    by_value = changes[np.argsort(sample[changes], kind="stable")]
+    gaps = np.diff(by_value)
+    votes = np.bincount(gaps[(gaps > 1) & (gaps < min(LONGEST_RECORD, len(sample) // 8))], minlength=8)
+    peaks = votes[2:-1] - (votes[1:-2] + votes[3:]) // 2
+
+    def recurrences(distance: int) -> int:
+        return int(np.count_nonzero(sample[changes - distance] == sample[changes]))
+
+    def prominence(distance: int) -> int:
+        return recurrences(distance) - (recurrences(distance - 1) + recurrences(distance + 1)) // 2
+
+    scores = {distance: prominence(distance) for distance in (np.argsort(-peaks, kind="stable")[:4] + 2).tolist()}
+    best = max(scores.values())
+    # A multiple of the length does about as well as the length itself.
+    return (
+        min(distance for distance, score in scores.items() if 8 * score >= 7 * best) if 12 * best > len(changes) else 0
+    )

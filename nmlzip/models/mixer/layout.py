@@ -1,0 +1,192 @@
+"""The state and constants that the mixer's kernel and its Python half share."""
+
+from enum import IntEnum, IntFlag
+from typing import Final
+
+from nmlzip.coding.state import Layout, Pointer
+
+MAX_CONTEXTS: Final = 24
+MAX_SELECTORS: Final = 7
+MAX_INPUTS: Final = MAX_CONTEXTS + 4
+PAD: Final = 64  # zeros before and after the history, so that looking back needs no check
+
+# A node of the byte tree has 16 children: a byte, or INNER plus the number of another node.
+INNER: Final = 256
+MAX_NODES: Final = 33
+NO_SYMBOL: Final = 16
+NO_GUESS: Final = 256
+
+HISTORIES: Final = 16  # summaries of a slot's past; 0 is "never seen"
+TRUST_GRADES: Final = 8
+SELECTOR_BITS: Final = 10
+RECORD_CELLS: Final = 1024  # the part of the trust table that is indexed by a match's length and misses
+MAX_FIELDS: Final = 64
+
+
+class Feature(IntEnum):
+    """What a context may look at besides the last eight bytes. The numbers are part of the format."""
+
+    NONE = 0
+    GUESS = 1  # the byte that the match predicts
+    TRUST = 2  # how far that guess is trusted
+    ALIGNMENT = 3  # the position modulo 4
+    COARSE = 4  # the high halves of the last four bytes
+    WORD = 5
+    WORD_1 = 6  # the word before
+    WORD_2 = 7
+    UP = 8  # the byte in this column of the previous line
+    COLUMN = 9
+    LINE_START = 10  # the line's first byte that is not blank
+    NESTING = 11  # the open bracket and the last punctuation
+    PUNCTUATION = 12
+    SHAPE = 13  # the text with each run of letters or digits shrunk to its class
+    AFTER_1 = 14  # what followed the last byte on earlier occasions
+    AFTER_2 = 15
+    # These four depend on the recipe's Structure.
+    PLACE = 16
+    SPOT = 17
+    BEFORE = 18
+    AROUND = 19
+    RECENT_GUESS = 20  # the byte that the second match predicts
+
+
+class Parser(IntFlag):
+    """Groups of features; a group that no context uses is not computed."""
+
+    WORDS = 1
+    LINES = 2
+    SYNTAX = 4
+    FOLLOWERS = 8
+    RECORDS = 16
+    FIELDS = 32
+    X86 = 64
+
+
+class Letter(IntEnum):
+    """Classes of bytes."""
+
+    OTHER = 0
+    LETTER = 1
+    DIGIT = 2
+    BLANK = 3
+    OPEN = 4
+    CLOSE = 5
+
+
+# One cursor through the data. Two take turns, so that one's cache misses overlap the other's work.
+CURSOR: Final = Layout(
+    position="i8",  # in the history, so PAD more than in the data
+    end="i8",
+    recent="i8",  # the last eight bytes, the newest lowest
+    node="i8",
+    is_sure="i8",  # the next step is only "is the guess right?"
+    has_failed="i8",  # ... and it was not
+    guess="i8",
+    expected="i8",  # the guess as a child of this node
+    trust="f4",  # the logit of the guess being right
+    grade="i8",
+    cells=("i4", 3),
+    match="i8",  # where the guess comes from; 0 for none
+    length="i8",
+    misses="i8",  # a bit a byte, the newest lowest
+    bucket="i8",
+    check="i8",
+    candidate="i8",
+    recent_match="i8",
+    recent_length="i8",
+    recent_misses="i8",
+    recent_expected="i8",
+    word="i8",
+    line="i8",
+    line_above="i8",
+    line_start="i8",
+    brackets="i8",
+    punctuation="i8",
+    shape="i8",
+    column="i8",
+    field="i8",
+    field_above="i8",
+    is_quoted="i8",
+    stage="i8",
+    opcode="i8",
+    earlier_opcodes="i8",
+    side="i8",  # which half of `keys` the next step reads; the other is still being learned from
+    features=("i8", len(Feature)),
+    keys=("i8", 2 * MAX_CONTEXTS),  # slot number * 256 + tag
+    field_starts=("i4", MAX_FIELDS),
+)
+
+MIXER: Final = Layout(
+    # The recipe.
+    contexts="i8",
+    selectors="i8",
+    parsers="i8",
+    period="i8",  # the record length or the field separator
+    stretch="i8",
+    key_shift="i8",
+    bucket_shift="i8",
+    cell_shift="i8",
+    position_bits="i8",
+    near_mask="i8",
+    far_mask="i8",
+    match_length="i8",
+    recent_mask="i8",
+    patience="i8",
+    count_limit="i8",
+    sure="f4",
+    rate="f4",
+    boost="f4",
+    decay="f4",
+    sign_rate="f4",
+    match_rate="f4",
+    selected_rate="f4",
+    count_offset="f4",
+    record_rate="f4",
+    cell_rate="f4",
+    upper_rate="f4",
+    final_rate="f4",
+    sharing="f4",
+    P=("f4", 16),
+    masks=("i8", MAX_CONTEXTS + MAX_SELECTORS),  # the contexts, then the selectors
+    first=("u1", MAX_CONTEXTS + MAX_SELECTORS),
+    second=("u1", MAX_CONTEXTS + MAX_SELECTORS),
+    children=("u2", MAX_NODES * 16),
+    symbols=("u1", MAX_NODES * 512),  # by node and byte, or NO_GUESS
+    # Constants.
+    multipliers=("i8", MAX_CONTEXTS + MAX_SELECTORS),
+    bits=("f4", 256),
+    path=("f4", 256),
+    signs=("f4", 272),
+    successors=("u1", 4096),
+    length_classes=("u1", 256),
+    letters=("u1", 256),
+    x86=("u1", 1024),
+    # Progress.
+    claimed="i8",  # the history below this has been given to a cursor
+    steps="i8",
+    start="i8",  # the interval that waits to be narrowed further
+    width="i8",
+    # What one step remembers between predicting and learning.
+    states=("i4", MAX_CONTEXTS),
+    slots=("i4", MAX_CONTEXTS),
+    sets=("i4", MAX_CONTEXTS),
+    selected=("i8", MAX_SELECTORS + 1),
+    counters=("i4", MAX_CONTEXTS * 16),
+    inputs=("f4", MAX_INPUTS * 16),
+    outputs=("f4", (MAX_SELECTORS + 1) * 16),
+    p_zero=("i4", 16),
+    # What is learned.
+    by_match=("f4", 2 * TRUST_GRADES * 48),
+    after_1=("u2", 256),
+    by_history=Pointer("f4"),
+    by_state=Pointer("f4"),
+    by_selector=Pointer("f4"),
+    upper=Pointer("f4"),
+    final=Pointer("f4"),
+    trust=Pointer("f4"),
+    after_2=Pointer("u2"),
+    table=Pointer("i2"),
+    buckets=Pointer("u4"),
+    history=Pointer("u1"),
+    source=Pointer("u1"),
+)

@@ -1,0 +1,52 @@
+"""The mixer as a block method."""
+
+from typing import Any
+
+import numpy as np
+
+from nmlzip.coding import coder
+from nmlzip.coding.fields import Reader
+from nmlzip.coding.meter import Meter
+from nmlzip.models.base import Bytes, Coded, Method
+from nmlzip.models.mixer import layout, levels, x86
+from nmlzip.models.mixer.machine import KERNEL, machine_memory, new_machine
+from nmlzip.models.mixer.recipe import Recipe, Structure, peek_shape
+from nmlzip.models.registry import MethodId
+
+
+def encode_with(recipe: Recipe, data: Bytes, meter: Meter | None = None) -> Coded:
+    if recipe.structure == Structure.X86:
+        data = data.copy()
+        x86.convert_addresses(data, undo=False)
+    payload = coder.encode(KERNEL, len(data), *new_machine(recipe, len(data), data), meter=meter)
+    return Coded(MethodId.MIXER, recipe.pack(), payload)
+
+
+def encode_mixed(data: Bytes, level: int, meter: Meter | None = None) -> Coded:
+    return encode_with(levels.choose_recipe(data, level), data, meter)
+
+
+def mixer_memory(level: int, size: int) -> int:
+    """The most that `encode_mixed` allocates: the machine, a filtered copy and the payload."""
+    selectors = layout.MAX_SELECTORS if level > 6 else 1
+    return machine_memory(size, levels.table_bits(level, size), layout.MAX_CONTEXTS, selectors) + 3 * size
+
+
+class Mixer(Method):
+    def describe(self, recipe: Reader) -> str:
+        return "mix"
+
+    def memory(self, recipe: Reader, size: int) -> int:
+        return machine_memory(size, *peek_shape(recipe))
+
+    def decode(self, body: Reader, size: int, predictor: Any = None) -> Bytes:
+        recipe = Recipe.unpack(body)
+        machine = new_machine(recipe, size, np.empty(0, np.uint8))
+        coder.decode(body.rest(), KERNEL, size, *machine)
+        data: Bytes = machine[0]["history"][layout.PAD : -layout.PAD]
+        if recipe.structure == Structure.X86:
+            x86.convert_addresses(data, undo=True)
+        return data
+
+
+METHOD = Mixer()

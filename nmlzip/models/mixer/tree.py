@@ -1,0 +1,86 @@
+"""How a byte is spelled as 16-way choices: frequent bytes take one step, most others two, the rare ones three."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nmlzip.coding.fields import Reader
+from nmlzip.errors import DamagedError
+from nmlzip.models.base import Bytes
+from nmlzip.models.mixer.layout import INNER, MAX_NODES, NO_SYMBOL
+
+_SAMPLE: Final = 1 << 16
+
+
+def _groups(values: list[int]) -> list[list[int]]:
+    return [values[start : start + 16] for start in range(0, len(values), 16)]
+
+
+@dataclass(frozen=True)
+class Tree:
+    """The default spells a byte as its two halves."""
+
+    frequent: bytes = b""
+    rare: frozenset[int] = frozenset()
+
+    def pack(self) -> bytes:
+        return bytes([len(self.frequent)]) + self.frequent + sum(1 << byte for byte in self.rare).to_bytes(32, "little")
+
+    @classmethod
+    def unpack(cls, recipe: Reader) -> "Tree":
+        frequent = bytes(recipe.take(recipe.byte()))
+        bitmap = int.from_bytes(recipe.take(32), "little")
+        tree = cls(frequent, frozenset(byte for byte in range(256) if bitmap >> byte & 1))
+        if len(tree.nodes()[0]) > 16:
+            raise DamagedError("a block's byte tree has too many branches")
+        return tree
+
+    def nodes(self) -> list[list[int]]:
+        """Each node's children, the root's first."""
+        nodes = [list(self.frequent)]
+
+        def branch(parent: list[int], children: list[int]) -> list[int]:
+            parent.append(INNER + len(nodes))
+            nodes.append(children)
+            return children
+
+        for group in _groups([byte for byte in range(256) if byte not in self.frequent and byte not in self.rare]):
+            branch(nodes[0], group)
+        if self.rare:
+            hub = branch(nodes[0], [])
+            for group in _groups(sorted(self.rare)):
+                branch(hub, group)
+        return nodes
+
+    def tables(self) -> tuple[NDArray[np.uint16], Bytes]:
+        """Each node's children, and for each node and byte the child that leads there."""
+        nodes = self.nodes()
+        children = np.zeros((MAX_NODES, 16), np.uint16)
+        symbols = np.full((MAX_NODES, 512), NO_SYMBOL, np.uint8)
+        for number, node in reversed(list(enumerate(nodes))):
+            children[number, : len(node)] = node
+            for symbol, child in enumerate(node):
+                symbols[number, child if child < INNER else symbols[child - INNER] != NO_SYMBOL] = symbol
+        return children.ravel(), symbols.ravel()
+
+
+HALVES: Final = Tree()
+halves_tables = cache(HALVES.tables)
+
+
+def fit_tree(data: Bytes) -> Tree:
+    """The tree that spells a sample of the data in the fewest steps."""
+    counts = np.bincount(data[:: len(data) // _SAMPLE | 1], minlength=256)
+    ranked = np.argsort(-counts, kind="stable").tolist()
+    rarer_than = counts.sum() - np.cumsum([0, *counts[ranked]])
+
+    def common_end(frequent: int) -> int:
+        return frequent + 16 * (15 - frequent)
+
+    frequent = min(range(1, 16), key=lambda count: rarer_than[count] + rarer_than[common_end(count)])
+    # Neighbours in the tree share decisions, so alike bytes go together: vowels, then signs, then other letters.
+    first = sorted(ranked[:frequent], key=lambda byte: (byte not in b"aeiouy", bytes([byte]).isalpha(), byte))
+    return Tree(bytes(first), frozenset(ranked[common_end(frequent) :]))
