@@ -1,5 +1,6 @@
 """What the exact codes share: their limits, and an account against a proven bound."""
 
+import os
 from typing import Any
 
 from nmlzip.coding.fields import Reader
@@ -12,10 +13,10 @@ from nmlzip.models.options import Options
 from nmlzip.theory import counts
 
 
-def settle_order(options: Options, default: int, highest: int, remedy: str = "") -> int:
+def settle_order(options: Options, default: int, highest: int) -> int:
     order = default if options.order is None else options.order
     if not 0 <= order <= highest:
-        raise ValueError(f"the order of {options.model} must be from 0 to {highest}, not {order}{remedy}")
+        raise ValueError(f"the order of {options.model} must be from 0 to {highest}, not {order}")
     return order
 
 
@@ -37,6 +38,16 @@ def check_size(size: int, largest: int) -> None:
         raise DamagedError("a block is longer than its model allows")
 
 
+def random_hash_factor() -> int:
+    """Hash tables never shape a bitstream, so each can hash differently, and no input can aim at one slot."""
+    return int.from_bytes(os.urandom(8), signed=True) | 1
+
+
+def within_coder_bound(coded: Coded, meter: Meter) -> bool:
+    payload_bits = 8 * len(coded.payload)
+    return counts.within(payload_bits, meter.ideal_bits + meter.overhead_bound(payload_bits))
+
+
 def bounded_account(
     coded: Coded,
     meter: Meter,
@@ -47,10 +58,7 @@ def bounded_account(
     **details: Any,
 ) -> Account:
     """Check the model against its regret bound, and the bitstream against the coder's."""
-    payload_bits = 8 * len(coded.payload)
-    within_bound = counts.within(meter.ideal_bits, ml_bits + bound_bits) and counts.within(
-        payload_bits, meter.ideal_bits + meter.overhead_bound(payload_bits)
-    )
+    within_bound = counts.within(meter.ideal_bits, ml_bits + bound_bits) and within_coder_bound(coded, meter)
     return Account(coded, meter, within_bound, guarantee, ml_bits, bound_bits, minimax_bits, details)
 
 

@@ -24,6 +24,12 @@ MODELS: Final = {
     "kt": Entry("estimators:KT", "Krichevsky-Trofimov, the Jeffreys mixture"),
     "plugin": Entry("estimators:PLUGIN", "plug-in maximum likelihood with an escape"),
     "laplace": Entry("estimators:LAPLACE", "Laplace's rule of succession"),
+    "nml": Entry("memoryless:NML", "true normalised maximum likelihood, at order 0"),
+    "two-part": Entry("memoryless:TWO_PART", "the counts or the best coin, then the data"),
+    "bayes": Entry("memoryless:BAYES", "the mixture of a finite class of coins"),
+    "mdl": Entry("mdl:MODEL", "the estimator, order and alphabet with the shortest code"),
+    "ctw": Entry("ctw:MODEL", "context-tree weighting"),
+    "own": Entry("own:MODEL", "your own predictor, from Python"),
 }
 
 
@@ -48,6 +54,11 @@ METHODS: Final[dict[int, str]] = {
     MethodId.STORED: "stored:METHOD",
     MethodId.SIGNAL: "signals.method:METHOD",
     MethodId.ESTIMATOR: "estimators:METHOD",
+    MethodId.NML: "memoryless.counted:NML_METHOD",
+    MethodId.TWO_PART: "memoryless.counted:TWO_PART_METHOD",
+    MethodId.COINS: "memoryless.coins:METHOD",
+    MethodId.CTW: "ctw:METHOD",
+    MethodId.OWN: "own:METHOD",
     MethodId.MIXER: "mixer:METHOD",
 }
 

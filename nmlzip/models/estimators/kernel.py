@@ -4,14 +4,14 @@ import math
 from typing import Final
 
 from nmlzip.coding.intervals import has_room, note
-from nmlzip.coding.jit import Record, inline, shift_down
+from nmlzip.coding.jit import Record, inline
 from nmlzip.models.cumulative import add, code_symbol, count_of, erase, total_rest
 from nmlzip.models.estimators.memory import HAS_TABLE, LIST, LISTED, SLOT
 from nmlzip.models.estimators.weights import UNSEEN_SYMBOLS
+from nmlzip.models.steps import find_slot
 
 _SCRATCH: Final = 0
 _WORDS: Final = SLOT // 8
-_GOLDEN_RATIO: Final = 0x1E3779B97F4A7C15
 _RESCALE_BITS: Final = 512
 _RESCALE: Final = 2.0**_RESCALE_BITS
 
@@ -49,50 +49,39 @@ def _measure(coder: Record, state: Record, number: int, symbol: int, slope: floa
 
 
 @inline
-def _find_slot(state: Record, context: int) -> int:
-    """The context's slot, claimed if it had none. There are more slots than contexts, so the search ends."""
-    slots = len(state.slot_bytes) // SLOT
-    mixed = context * state.hash_factor
-    slot = shift_down((mixed ^ shift_down(mixed, 32)) * _GOLDEN_RATIO, 32) * slots >> 32
-    while (state.slot_words[slot * _WORDS] != context) & (state.slot_bytes[slot * SLOT + LISTED] != 0):
-        slot = slot + 1 if slot + 1 < slots else 0
-    state.slot_words[slot * _WORDS] = context
-    return slot
-
-
-@inline
 def _open_table(coder: Record, state: Record, slot: int) -> int:
     """The number of a table that holds the slot's counts: its own, or the scratch table."""
-    listed = state.slot_bytes[slot * SLOT + LISTED]
+    listed = state.slot_bytes[8 * slot + LISTED]
     if listed == HAS_TABLE:
-        return state.slot_words[slot * _WORDS + _WORDS - 1]
+        return state.slot_words[slot + _WORDS - 1]
     state.tables_given += listed == state.list_length
     number = state.tables_given if listed == state.list_length else _SCRATCH
     for index in range(listed):
-        _learn(coder, state, number, state.slot_bytes[slot * SLOT + LIST + index])
+        _learn(coder, state, number, state.slot_bytes[8 * slot + LIST + index])
     if number != _SCRATCH:
-        state.slot_bytes[slot * SLOT + LISTED] = HAS_TABLE
-        state.slot_words[slot * _WORDS + _WORDS - 1] = number
+        state.slot_bytes[8 * slot + LISTED] = HAS_TABLE
+        state.slot_words[slot + _WORDS - 1] = number
     return number
 
 
 @inline
 def _extend_list(state: Record, slot: int, symbol: int) -> None:
     """Add the symbol to the slot's list, and leave the scratch table empty again."""
-    listed = state.slot_bytes[slot * SLOT + LISTED]
+    listed = state.slot_bytes[8 * slot + LISTED]
     for index in range(listed):
-        erase(state.tables, _SCRATCH, state.slot_bytes[slot * SLOT + LIST + index])
+        erase(state.tables, _SCRATCH, state.slot_bytes[8 * slot + LIST + index])
     state.snml_gains[_SCRATCH] = 0
-    state.slot_bytes[slot * SLOT + LIST + listed] = symbol
-    state.slot_bytes[slot * SLOT + LISTED] = listed + 1
+    state.slot_bytes[8 * slot + LIST + listed] = symbol
+    state.slot_bytes[8 * slot + LISTED] = listed + 1
 
 
 @inline
 def code_chunk(coder: Record, decoding: bool, state: Record) -> int:
     symbols, tables, size, unseen_rest = state.symbols, state.tables, state.alphabet_size, state.unseen_rest
-    position, context, is_sparse = state.position, state.context, len(state.slot_bytes) > 0
+    position, context, slots = state.position, state.context, len(state.slot_words) // _WORDS
+    is_sparse = slots > 0
     while position < len(symbols) and has_room(coder):
-        slot = _find_slot(state, context) if is_sparse else 0
+        slot = find_slot(state.slot_words, 0, slots, _WORDS, context, state.hash_factor) if is_sparse else 0
         number = _open_table(coder, state, slot) if is_sparse else context
         table, slope = number * state.table_length, state.slope
         if slope == UNSEEN_SYMBOLS:

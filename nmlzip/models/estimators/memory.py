@@ -4,7 +4,6 @@ If a block is long for its number of contexts, each context owns a table. Otherw
 slots. A slot lists the few symbols that its context has seen, and is given a table only once that list is full.
 """
 
-import os
 from typing import Final, NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from nmlzip.coding.state import Layout, Pointer, State, aligned_zeros
 from nmlzip.models.alphabets import Alphabet
 from nmlzip.models.base import Bytes
 from nmlzip.models.estimators.weights import weights
+from nmlzip.models.exact import random_hash_factor
 
 # A slot, in bytes: the context (8), how many symbols are listed (1), and the list or the number of a table.
 SLOT: Final = 32
@@ -86,7 +86,7 @@ def new_state(symbols: Bytes, name: str, alphabet: Alphabet, order: int) -> Stat
         slot_bytes=slots,
         slot_words=slots.view(np.int64),
         list_length=layout.list_length,
-        hash_factor=int.from_bytes(os.urandom(8), signed=True) | 1,  # so that no input can aim its contexts at one slot
+        hash_factor=random_hash_factor(),
         likelihood=1.0,
         **weights(name)._asdict(),
     )

@@ -1,0 +1,124 @@
+"""Choose estimator, order and alphabet by the shortest code. The block is then an ordinary one of that estimator."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nmlzip.coding import watch
+from nmlzip.models import alphabets
+from nmlzip.models.base import Account, Block, Bytes, Coded, Model
+from nmlzip.models.counting import count
+from nmlzip.models.estimators import KT, Code
+from nmlzip.models.estimators.weights import NAMES
+from nmlzip.models.options import Options
+from nmlzip.theory import counts
+from nmlzip.theory.lengths import total
+from nmlzip.theory.regret import PSEUDOCOUNTS
+from nmlzip.theory.sequences import Counts
+from nmlzip.theory.special import log_gamma, log_rising
+
+DEFAULT_HIGHEST_ORDER: Final = 3
+_CLOSE_CALL: Final = 0.01  # bits; far more than library logarithms can differ between machines
+_COUNTING_BYTES: Final = 64  # a symbol, for the sorts that count orders above 2
+
+
+@dataclass
+class Candidate:
+    """Its lengths include what the recipe pays to name the alphabet."""
+
+    code: Code
+    data: Bytes
+    ml_bits: float
+    least_bits: float  # from the counts: the length itself for KT and Laplace, and otherwise a proven lower bound
+
+    @cached_property
+    def probability(self) -> tuple[int, float]:
+        exponent, mantissa = self.code.probability(self.data)
+        return exponent - self.code.alphabet.naming_bits, mantissa
+
+    @property
+    def bits(self) -> float:
+        if self.code.name in PSEUDOCOUNTS:
+            return self.least_bits
+        exponent, mantissa = self.probability
+        return -exponent - math.log2(mantissa)
+
+
+def list_candidates(data: Bytes, options: Options) -> list[Candidate]:
+    candidates = []
+    for alphabet_name in [options.alphabet] if options.alphabet else ["bytes", "used"]:
+        alphabet = alphabets.choose_alphabet(alphabet_name, data)
+        symbols = alphabet.symbols(data)
+        for order in range((options.order or 0) + 1):
+            watch.current().check()
+            counted = count(symbols, order)
+            fit = counts.ml_bits(*counted)
+            for name in NAMES:
+                least = _least_bits(name, counted, fit, alphabet.size) + alphabet.naming_bits
+                candidates.append(Candidate(Code(name, order, alphabet), data, fit, least))
+    return candidates
+
+
+def shortest(candidates: list[Candidate]) -> Candidate:
+    """Of equals, the first. A candidate is run only if its counts leave it a chance."""
+    best = math.inf
+    for candidate in sorted(candidates, key=lambda candidate: candidate.least_bits):
+        if candidate.least_bits < best:
+            best = min(best, candidate.bits)
+    close = [each for each in candidates if each.least_bits <= best + _CLOSE_CALL and each.bits <= best + _CLOSE_CALL]
+    return close[0] if len(close) == 1 else max(close, key=lambda candidate: candidate.probability)
+
+
+def _least_bits(name: str, counted: Counts, ml_bits: float, m: int) -> float:
+    totals, cells = counted
+    if m == 1:
+        return 0.0
+    if name in PSEUDOCOUNTS:
+        return counts.dirichlet_bits(name, totals, cells, m)
+    if name == "snml":  # after t symbols its normaliser is at least E(t) + m - 1, and E(t) is at most e (t + 1/2)
+        return ml_bits + total(lambda n: log_rising(0.5 + (m - 1) / math.e, n) - log_rising(0.5, n), totals)
+    # The plug-in pays ever less for each new symbol, and can drop its escape after m visits at the soonest.
+    new_symbols = len(totals) * math.log2(m) + (len(cells) - len(totals)) * float(log_gamma(m)) / (m - 1)
+    return (
+        total(lambda n: log_gamma(n + 1) + np.log2(np.minimum(m / n, 1)), totals)
+        - total(log_gamma, cells)
+        + new_symbols
+    )
+
+
+class Selection(Model):
+    """`order` is the highest one tried, and `alphabet` the only one."""
+
+    takes = ("order", "alphabet")
+
+    def settle(self, options: Options) -> Options:
+        order = DEFAULT_HIGHEST_ORDER if options.order is None else options.order
+        return replace(KT.settle(replace(options, order=order)), alphabet=options.alphabet)
+
+    def encoding_memory(self, options: Options, size: int) -> int:
+        symbols = size << alphabets.largest_alphabet(options.alphabet).shift
+        sorting = _COUNTING_BYTES * symbols if (options.order or 0) > 2 else 0
+        return max(KT.encoding_memory(options, size), sorting) + 2 * symbols
+
+    def encode(self, block: Block, options: Options) -> Coded:
+        return shortest(list_candidates(block.data, options)).code.encode(block.data)
+
+    def account(self, block: Block, options: Options, costs: NDArray[np.float64] | None = None) -> Account:
+        candidates = list_candidates(block.data, options)
+        code = shortest(candidates).code
+        account = code.account(block.data, costs)
+        lengths = {str(candidate.code): candidate.bits for candidate in candidates}
+        fits = {str(candidate.code): candidate.ml_bits for candidate in candidates}
+        account.details |= {"chosen": str(code), "candidates": lengths, "fits": fits}
+        account.within_bound &= counts.within(
+            account.meter.ideal_bits + code.alphabet.naming_bits, min(lengths.values())
+        )
+        account.guarantee = "no candidate is shorter than the one chosen, whose regret is at most its proven worst case"
+        return account
+
+
+MODEL = Selection()
