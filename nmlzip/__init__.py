@@ -16,12 +16,16 @@ if TYPE_CHECKING:
     from nmlzip.api import Compressor, Decompressor, NMLZipFile, compress, decompress, open
     from nmlzip.models.code_length import code_length
     from nmlzip.reporting.measure import report
+    from nmlzip.reporting.result import Report
+    from nmlzip.reporting.rows import Row
 
 __all__ = [
     "Compressor",
     "Decompressor",
     "NMLZipError",
     "NMLZipFile",
+    "Report",
+    "Row",
     "__version__",
     "code_length",
     "compress",
@@ -33,7 +37,12 @@ __all__ = [
 
 # Names load on first use, so that importing the package, as `nmlzip --help` does, costs nothing.
 _SUBMODULES = ("api", "theory")
-_HOMES = {"code_length": "nmlzip.models.code_length", "report": "nmlzip.reporting.measure"}
+_HOMES = {
+    "Report": "nmlzip.reporting.result",
+    "Row": "nmlzip.reporting.rows",
+    "code_length": "nmlzip.models.code_length",
+    "report": "nmlzip.reporting.measure",
+}
 
 _fsspec.register()
 

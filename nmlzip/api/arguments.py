@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 Data: TypeAlias = "ReadableBuffer | NDArray[Any]"
 
-_NUMBER_KINDS: Final = "iuf"
+_WIDEST_SAMPLE: Final = 8
 
 
 class DecodingOptions(TypedDict, total=False):
@@ -68,7 +68,7 @@ def choose_options(
     /,
     *,
     level: int = DEFAULT_LEVEL,
-    model: str | None = None,
+    model: str | None = DEFAULT_MODEL,
     order: int | None = None,
     alphabet: str | None = None,
     grid: str | None = None,
@@ -85,10 +85,8 @@ def choose_options(
         raise TypeError(f"model must be a name, not {type(model).__name__}; pass your own model as predictor=")
     if predictor is not None and model == DEFAULT_MODEL:
         model = "own"
-    is_numbers = isinstance(data, np.ndarray) and data.dtype.kind in _NUMBER_KINDS and data.size > 0
-    if is_numbers and dtype is None and "dtype" in registry.model(model).takes:
-        array = np.asarray(data)
-        dtype, shape = array.dtype, (array.shape or None) if shape is None else shape
+    if dtype is None and (layout := _layout(data)) and "dtype" in registry.model(model).takes:
+        dtype, shape = layout[0], layout[1] if shape is None else shape
     options = Options(
         model=model,
         level=_plain(level),
@@ -96,7 +94,7 @@ def choose_options(
         alphabet=alphabet,
         grid=grid,
         coins=None if coins is None else tuple(map(float, coins)),
-        dtype=None if dtype is None else np.dtype(dtype).str,
+        dtype=dtype if dtype is None or isinstance(dtype, str) else np.dtype(dtype).str,
         shape=None if shape is None else tuple(map(operator.index, shape if isinstance(shape, Iterable) else [shape])),
         block_size=_plain(block_size),
         predictor=predictor,
@@ -138,6 +136,18 @@ def count(name: str, value: SupportsIndex) -> int:
     if (number := operator.index(value)) < 0:
         raise ValueError(f"{name} must not be negative, and is {number}")
     return number
+
+
+def _layout(data: object) -> tuple[str, tuple[int, ...]] | None:
+    """The type and shape of an array's samples. Times are integers, and a complex number is two floats."""
+    if not isinstance(data, np.ndarray) or not data.size or data.dtype.kind not in "iufcmM":
+        return None
+    dtype, shape = data.dtype, data.shape or (1,)
+    if dtype.kind == "c":
+        dtype, shape = data.real.dtype, (*shape, 2)
+    elif dtype.kind in "mM":
+        dtype = np.dtype(f"{dtype.byteorder}i8")
+    return (dtype.str, shape) if dtype.itemsize <= _WIDEST_SAMPLE else None
 
 
 def _plain(value: Any) -> Any:

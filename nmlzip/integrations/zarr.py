@@ -41,7 +41,7 @@ class NMLZipCodec(BytesBytesCodec):
         data = chunk_bytes.as_numpy_array()
         # Zarr serialises as little-endian unless told otherwise, and a wrong hint only costs size.
         dtype = chunk_spec.dtype.to_native_dtype()
-        is_plain = dtype.kind in "iuf" and data.nbytes == math.prod(chunk_spec.shape) * dtype.itemsize
+        is_plain = not dtype.hasobject and data.nbytes == math.prod(chunk_spec.shape) * dtype.itemsize
         chunk = data.view(dtype.newbyteorder("<")).reshape(chunk_spec.shape) if is_plain else data.data
         return chunk_spec.prototype.buffer.from_bytes(await asyncio.to_thread(compress, chunk, **asdict(self)))
 

@@ -56,8 +56,16 @@ def test_an_arrays_dtype_and_shape_count_as_options(toy):
     nmlzip.compress(GRID.T)
     nmlzip.compress(GRID.T.tobytes(), dtype=np.dtype(">i4"), shape=[np.int64(40), 30], level=np.int8(6))
     assert {(options.dtype, options.shape) for _, options in toy.encoded} == {(">i4", (40, 30))}
-    nmlzip.compress(GRID, dtype="uint8", shape=4800)
+    nmlzip.compress(GRID, dtype=np.uint8, shape=4800)
     assert (toy.encoded[-1][1].dtype, toy.encoded[-1][1].shape) == ("|u1", (4800,))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "layout"), [(">c8", (">f4", (30, 40, 2))), ("<M8[s]", ("<i8", (30, 40))), ("U4", (None, None))]
+)
+def test_other_arrays_give_the_layout_of_their_numbers(toy, dtype, layout):
+    nmlzip.compress(GRID.astype(dtype))
+    assert {(options.dtype, options.shape) for _, options in toy.encoded} == {layout}
 
 
 OBJECTS = np.array([object()])
