@@ -105,7 +105,7 @@ _experiment(
     "lower-bound",
     "theorems:lower_bound",
     "Theorem 3: no code beats log C by much on more than a few sources.",
-    _setting("--epsilon", click.FloatRange(0, 1, min_open=True, max_open=True), 0.5, "The share of log C to save."),
+    _setting("--epsilon", click.FLOAT, 0.5, "The share of log C to save, between 0 and 1."),
 )
 _experiment(
     "selection", "choosing:selection", "The second-level NML, and how often MDL finds a source's true order.", _sampling

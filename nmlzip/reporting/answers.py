@@ -14,7 +14,7 @@ def answers(rows: Sequence[Row], size: int) -> Iterator[Answer]:
         return
     questions = {
         "Which model is shortest?": [_shortest(rows, size)],
-        "Which order does MDL pick?": [*_markov_order(rows), *_candidates(rows), *_signal_order(rows)],
+        "Which order does MDL pick?": [*_markov_order(rows), *_signal_order(rows)],
         "How much is information, and how much is noise?": [*_information(rows)],
         "Where did the remaining bits go?": [_budget(findings.budgeted(rows))],
         "Do the bounds hold?": [_verdict(rows)],
@@ -40,27 +40,19 @@ def _shortest(rows: Sequence[Row], size: int) -> str:
 
 
 def _markov_order(rows: Sequence[Row]) -> Iterator[str]:
-    best_rows = findings.best_at_each_order(rows)
-    if len(best_rows) < 2:
-        return
-    best, second = best_rows[:2]
-    yield (
-        f"Order {best.order}, by {_bits(second.ideal_bits - best.ideal_bits)}: {best.label} needs "
-        f"{_bits(best.ideal_bits)}, and the best at another order, {second.label}, needs {_bits(second.ideal_bits)}."
-    )
-    if best is max(best_rows, key=lambda row: row.order or 0):
-        yield "That is the highest order that was run, so a higher one may be shorter still."
-    else:
-        yield "Higher orders fit at least as closely, but cost more to learn than they save."
-
-
-def _candidates(rows: Sequence[Row]) -> Iterator[str]:
-    for row in rows:
-        if candidates := row.details.get("candidates"):
-            yield f"The {row.model} model ranked {plural(len(candidates), 'code')} and chose {row.chosen}."
-            if len(candidates) > 1 and row.blocks == 1:
-                best, second = sorted(candidates, key=candidates.get)[:2]
-                yield f"That beats {second} by {_bits(candidates[second] - candidates[best])}."
+    scores = findings.best_at_each_order(rows)
+    if len(scores) > 1:
+        best, second = scores[:2]
+        yield (
+            f"Order {best.order}, by {_bits(second.bits - best.bits)}: {best.label} needs {_bits(best.bits)}, "
+            f"and the best at another order, {second.label}, needs {_bits(second.bits)}."
+        )
+        if best.order == max(score.order for score in scores):
+            yield "That is the highest order tried, so a higher one may be shorter still."
+        else:
+            yield "The higher orders cost more to learn than their closer fit saves."
+    if row := findings.selecting_row(rows):
+        yield f"Of {plural(len(row.details['candidates']), 'candidate')}, the {row.model} model wrote {row.chosen}."
 
 
 def _signal_order(rows: Sequence[Row]) -> Iterator[str]:

@@ -1,12 +1,20 @@
 """Which rows the words and the plots are about."""
 
+import re
 from collections.abc import Iterable, Sequence
-from typing import Final
+from typing import Final, NamedTuple
 
 from nmlzip.reporting.rows import Row
 
 # Their `ml_bits`, if they have one, is a yardstick from outside and not the best of their own class.
 _WITHOUT_CLASS: Final = ("mix", "own")
+
+
+class Score(NamedTuple):
+    label: str
+    order: int
+    fit_bits: float
+    bits: float
 
 
 def by_size(rows: Iterable[Row]) -> list[Row]:
@@ -19,14 +27,28 @@ def with_class(rows: Iterable[Row]) -> list[Row]:
     return [row for row in rows if row.ml_bits is not None and row.model not in _WITHOUT_CLASS]
 
 
-def best_at_each_order(rows: Sequence[Row]) -> list[Row]:
-    """Shortest first, so MDL's choice leads. Orders count symbols, so only rows on its alphabet are compared."""
-    fixed = [row for row in with_class(rows) if row.order is not None and "candidates" not in row.details]
-    best: dict[int | None, Row] = {}
-    for row in sorted(fixed, key=lambda row: row.ideal_bits):
-        if not best or (row.alphabet == "bits") == (next(iter(best.values())).alphabet == "bits"):
-            best.setdefault(row.order, row)
+def best_at_each_order(rows: Sequence[Row]) -> list[Score]:
+    """Shortest first, so MDL's choice leads."""
+    best: dict[int, Score] = {}
+    for score in sorted(_scores(rows), key=lambda score: score.bits):
+        best.setdefault(score.order, score)
     return list(best.values())
+
+
+def _scores(rows: Sequence[Row]) -> list[Score]:
+    """Of codes whose orders compare: the `mdl` model's candidates, or else Markov sources, or else context trees."""
+    if selector := selecting_row(rows):
+        lengths, fits = selector.details["candidates"], selector.details["fits"]
+        return [Score(label, int(re.split("[: ]", label)[1]), fits[label], bits) for label, bits in lengths.items()]
+    fitted = with_class(rows)
+    comparable = [row for row in fitted if row.minimax_bits is not None] or fitted
+    return [Score(row.label, row.order or 0, row.ml_bits or 0.0, row.ideal_bits) for row in comparable]
+
+
+def selecting_row(rows: Iterable[Row]) -> Row | None:
+    """The row that ranked the most candidates."""
+    selectors = [row for row in rows if row.details.get("candidates")]
+    return max(selectors, key=lambda row: len(row.details["candidates"]), default=None)
 
 
 def budgeted(rows: Sequence[Row]) -> Row:

@@ -16,7 +16,14 @@ from nmlzip.reporting.document import plural
 from nmlzip.reporting.rows import Row, Trace, add_figures
 
 # The entries of `Account.details` that add up over blocks.
-_DETAILS: Final = ("candidates", "certificate_bits", "density_bits_by_order", "reference_bits_by_order", "samples")
+_DETAILS: Final = (
+    "candidates",
+    "fits",
+    "certificate_bits",
+    "density_bits_by_order",
+    "reference_bits_by_order",
+    "samples",
+)
 _MOST_CHOICES_NAMED: Final = 4
 _PROBE: Final = Block(np.zeros(2, np.uint8), 0, bytes(2))
 
@@ -56,7 +63,7 @@ class Ledger:
         self._within_bound &= bool(account.within_bound)
         self._guarantees[account.guarantee] += 1
         self._choices[registry.method(coded.method).describe(Reader(coded.recipe + coded.payload[:RECIPE_PREFIX]))] += 1
-        self._orders.add(account.details.get("order"))
+        self._orders.add(account.details.get("order", self.options.order))
         if trace is not None:
             self._trace = tracing.join(self._trace or Trace(), trace)
 
@@ -64,10 +71,10 @@ class Ledger:
         sums, file_bytes = self._sums or self._empty_sums(), self._stream.file_bytes
         ml_bits, ideal_bits, payload_bits = sums["ml"], sums["ideal"], sums["payload"]
         samples = sums["details"].get("samples")
-        chosen_order = next(iter(self._orders)) if len(self._orders) == 1 else None
+        order, *other_orders = self._orders or {self.options.order}
         return Row(
             model=self.options.model,
-            order=chosen_order if self.options.order is None else self.options.order,
+            order=None if other_orders else order,
             ml_bits=ml_bits,
             ideal_bits=ideal_bits,
             payload_bits=payload_bits,

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _FIT, _REGRET, _OVERHEAD = COLOURS[:3]
 _MOST_PROFILES: Final = 4
+_MOST_NAMED_ORDERS: Final = 6
 _ROW_INCHES: Final = 0.24
 
 
@@ -33,23 +34,26 @@ def _trace(row: Row) -> Trace:
 
 
 def _order_plots(rows: Sequence[Row]) -> Iterator[Plot]:
-    if best_rows := findings.best_at_each_order(rows):
+    if ranking := findings.best_at_each_order(rows):
         caption = "The best code at each order. The fit improves with the order, and learning it costs more."
-        yield Plot("Code length against order", caption, partial(_draw_orders, best_rows))
+        yield Plot("Code length against order", caption, partial(_draw_orders, ranking))
     if row := findings.signal_row(rows):
         caption = "The length of the samples' density at each autoregressive order. Neither curve is a bound."
         yield Plot("Autoregression: length against order", caption, partial(_draw_signal_orders, row))
 
 
-def _draw_orders(best_rows: Sequence[Row], axes: "Axes") -> None:
-    rows = sorted(best_rows, key=lambda row: row.order or 0)
-    places, fits = range(len(rows)), [row.ml_bits or 0.0 for row in rows]
+def _draw_orders(ranking: Sequence[findings.Score], axes: "Axes") -> None:
+    scores = sorted(ranking, key=lambda score: score.order)
+    places, fits = range(len(scores)), [score.fit_bits for score in scores]
     axes.bar(places, fits, 0.6, color=_FIT, label="fit")
-    bars = axes.bar(places, [row.regret_bits or 0.0 for row in rows], 0.6, fits, color=_REGRET, label="complexity")
-    axes.bar_label(bars, ["MDL's choice\n▼" if row is best_rows[0] else "" for row in rows], weight="bold", padding=2)
+    bars = axes.bar(
+        places, [each.bits - each.fit_bits for each in scores], 0.6, fits, color=_REGRET, label="complexity"
+    )
+    axes.bar_label(bars, ["MDL's choice\n▼" * (score is ranking[0]) for score in scores], weight="bold", padding=2)
     label_axes(axes, "order", "bits")
-    axes.set_xticks(places, [f"{row.order}\n{row.model}" if len(rows) < 8 else str(row.order) for row in rows])
-    axes.set(xlim=(-0.8, len(rows) - 0.2), ylim=(0, 1.22 * max(1.0, *(row.ideal_bits for row in rows))))
+    names = [f"\n{score.label.partition(':')[0]}" * (len(scores) <= _MOST_NAMED_ORDERS) for score in scores]
+    axes.set_xticks(places, [f"{score.order}{name}" for score, name in zip(scores, names, strict=True)])
+    axes.set(xlim=(-0.8, len(scores) - 0.2), ylim=(0, 1.22 * max(1.0, ranking[-1].bits)))
     axes.grid(False, axis="x")
 
 
@@ -139,9 +143,9 @@ def _draw_regret(rows: Sequence[Row], colours: dict[str, str], axes: "Axes") -> 
 
 
 def _cost_plots(rows: Sequence[Row]) -> Iterator[Plot | Excerpt]:
-    best = findings.by_size(rows)[0]
-    others = findings.best_at_each_order(rows) + findings.by_size(rows)
-    shown = list({row.label: row for row in (best, *others)}.values())[:_MOST_PROFILES]
+    best_by_order = {row.order: row for row in reversed(findings.by_size(rows))}
+    shown = findings.by_size(best_by_order.values())[:_MOST_PROFILES]
+    best = shown[0]
     caption = "The ideal length of each stretch. It falls as a model learns, and jumps where the content changes."
     yield Plot("Bits per byte along the file", caption, partial(_draw_costs, shown))
     if characters := _trace(best).excerpt:

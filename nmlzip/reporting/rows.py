@@ -27,7 +27,7 @@ class Row:
     """None marks a figure that means nothing for the model."""
 
     model: str
-    order: int | None  # as asked for, or else as chosen, if every block chose the same
+    order: int | None  # None also where the model chooses, and the blocks chose differently
     ml_bits: float | None  # the best source of the model's class in hindsight
     ideal_bits: float  # -log2 of the probability that the model gave the input
     payload_bits: int  # the real bitstream

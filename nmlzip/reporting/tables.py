@@ -1,7 +1,7 @@
 """A report's tables. Proven bounds and approximations never share one."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Final
 
 from nmlzip.reporting import findings
@@ -12,23 +12,24 @@ _HEADINGS: Final = (
     "model", "best fit", "ideal", "payload", "regret", "bound", "log C", "file bytes", "bits/byte", "holds",
 )  # fmt: skip
 _KEY: Final = (
-    "kt:2 is model kt at order 2. Best fit: the best source of that order in hindsight. Ideal: the model's "
+    "The number after a model is its order. Best fit: the best source of its class, in hindsight. Ideal: the model's "
     "unquantised length. Payload: the real bitstream. Regret: ideal less best fit. Bound: the model's own proven worst "
-    "regret. log C: the least worst regret of any code, summed over the contexts; it bounds only NML's."
+    "regret. log C: the least worst-case regret that any code can have, summed over the contexts; it bounds only NML."
 )
 _SHOWN_CANDIDATES: Final = 8
-_SMALL_FILE_BYTES: Final = 1000  # below this, lengths keep a decimal
+_FEW_BITS: Final = 200
 
 
 def lengths(rows: Sequence[Row]) -> Table:
-    decimals = int(max(row.file_bytes for row in rows) < _SMALL_FILE_BYTES)
+    # A finite class's regrets, and a tiny input's lengths, differ only in their decimals.
+    length_decimals = _decimals(row.ideal_bits for row in rows)
+    regret_decimals = _decimals(row.bound_bits for row in rows)
     cells = [
         [
             row.label,
-            *(number(bits, decimals) for bits in (row.ml_bits, row.ideal_bits)),
+            *(number(bits, length_decimals) for bits in (row.ml_bits, row.ideal_bits)),
             number(row.payload_bits),
-            *(number(bits, max(decimals, _is_small(row))) for bits in (row.regret_bits, row.bound_bits)),
-            number(row.minimax_bits, max(decimals, _is_small(row))),
+            *(number(bits, regret_decimals) for bits in (row.regret_bits, row.bound_bits, row.minimax_bits)),
             number(row.file_bytes),
             number(row.bits_per_byte, 3),
             "yes" if row.within_bound else "NO",
@@ -47,9 +48,8 @@ def particulars(rows: Sequence[Row]) -> Iterator[Part]:
     yield from _approximations(rows)
 
 
-def _is_small(row: Row) -> int:
-    """A finite class's regrets differ only in their decimals."""
-    return 2 * (row.bound_bits is not None and row.bound_bits < 100)
+def _decimals(column: Iterable[float | None]) -> int:
+    return 2 if any(bits is not None and bits < _FEW_BITS for bits in column) else 0
 
 
 def _grouped(pairs: Iterator[tuple[str, str]]) -> dict[str, list[str]]:
@@ -69,11 +69,11 @@ def _notes(rows: Sequence[Row]) -> Iterator[str]:
 
 
 def _candidates(rows: Sequence[Row]) -> Iterator[Table]:
-    for row in rows:
-        if candidates := row.details.get("candidates"):
-            ranking = sorted(candidates.items(), key=lambda pair: pair[1])[:_SHOWN_CANDIDATES]
-            cells = [[label, number(bits, 1), number(bits - ranking[0][1], 1)] for label, bits in ranking]
-            yield Table(f"The best candidates of {row.label}", ("code", "bits", "behind"), cells, marked_rows=[0])
+    if row := findings.selecting_row(rows):
+        ranking = sorted(row.details["candidates"].items(), key=lambda pair: pair[1])[:_SHOWN_CANDIDATES]
+        cells = [[label, number(bits, 1), number(bits - ranking[0][1], 1)] for label, bits in ranking]
+        note = "A code on the alphabet 'used' includes the bits that name it."
+        yield Table(f"The best candidates of {row.model}", ("code", "bits", "behind"), cells, [note], marked_rows=[0])
 
 
 def _signal_orders(rows: Sequence[Row]) -> Iterator[Table]:

@@ -47,6 +47,8 @@ def fair_coin_regret(n: int, ones: ArrayLike) -> Floats:
 
 def exceptions(regrets: Floats, epsilon: float) -> Exceptions:
     """Theorem 3 for a code, given its mean regret on each type `0..n`."""
+    if not 0 < epsilon < 1:
+        raise ValueError(f"epsilon must lie between 0 and 1, not {epsilon}")
     n = len(regrets) - 1
     complexity = parametric_complexity(n, 2)
     exceptional = regrets <= (1 - epsilon) * complexity

@@ -1,0 +1,67 @@
+"""`nmlzip report`, as a process."""
+
+import csv
+import io
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.cli.shell import NOISE, TEXT, files, packed, put, run
+
+pytestmark = pytest.mark.usefixtures("scratch")
+KT = ("report", "-m", "kt", "--order", "1")
+FIELDS = "model order ml_bits ideal_bits payload_bits file_bytes regret_bits bound_bits minimax_bits within_bound"
+BROKEN_BOUND = "from nmlzip.theory import counts\ncounts.within = lambda bits, bound: False"
+
+
+def test_json_from_a_file_and_from_a_pipe():
+    put("f")
+    from_file, from_pipe = json.loads(run(*KT, "--json", "f").out), json.loads(run(*KT, "--json", data=TEXT).out)
+    assert list(from_file) == ["file", "bytes", "rows"] and from_pipe == from_file | {"file": "(stdin)"}
+    (row,) = from_file["rows"]
+    assert list(row)[:10] == FIELDS.split() and row["file_bytes"] == len(packed(model="kt", order=1))
+    assert files() == {"f": TEXT}
+
+
+def test_several_files_go_on_past_one_that_is_missing():
+    put("a"), put("b", NOISE)
+    result = run(*KT, "--json", "a", "gone", "b")
+    assert result.complains(1, "gone", "No such file")
+    assert [(made["file"], made["bytes"]) for made in json.loads(result.out)] == [("a", len(TEXT)), ("b", len(NOISE))]
+
+
+def test_names_stay_text_in_the_table_and_the_csv():
+    name = "=1+1,\x1b[2J\udcff"
+    put(name)
+    assert run(*KT, name).out.startswith(b"=1+1,\\x1b[2J\\xff: ")
+    (record,) = csv.DictReader(io.StringIO(run(*KT, "--csv", name).out.decode()))
+    assert (record["file"], record["bytes"], record["within_bound"]) == ("'=1+1,\\x1b[2J\\xff", str(len(TEXT)), "true")
+
+
+def test_a_broken_bound_is_exit_1():
+    result = run(*KT, "--json", data=TEXT, prelude=BROKEN_BOUND)
+    assert result.complains(1, "kt:1 broke its bound") and not json.loads(result.out)["rows"][0]["within_bound"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["-m", "nml", "--order", "1", "f"], "snml"),
+        (["--json", "--csv", "f"], "only one"),
+        (["--html", "page.html", "page.html"], "would replace the input"),
+        (["--html", "f", "page.html"], "would replace 'f'"),
+        (["--html", "page.html", "gone"], "No such file"),
+        (["--html", "nowhere/page.html", "f"], "No such file"),
+        (["."], "directory"),
+    ],
+)
+def test_a_mistake_is_one_line_and_touches_nothing(arguments, cause):
+    put("f"), put("page.html")
+    before = files()
+    assert run("report", *arguments).complains(1, cause) and files() == before
+
+
+def test_a_missing_matplotlib_names_the_extra():
+    result = run(*KT, "--html", "page.html", data=TEXT, prelude="import sys\nsys.modules['matplotlib'] = None")
+    assert result.complains(1, "nmlzip[plot]") and not Path("page.html").exists()
