@@ -29,6 +29,7 @@ MODELS: Final = {
     "bayes": Entry("memoryless:BAYES", "the mixture of a finite class of coins"),
     "mdl": Entry("mdl:MODEL", "the estimator, order and alphabet with the shortest code"),
     "ctw": Entry("ctw:MODEL", "context-tree weighting"),
+    "ar": Entry("ar:MODEL", "autoregression with Gaussian noise, for sampled signals"),
     "own": Entry("own:MODEL", "your own predictor, from Python"),
 }
 
@@ -52,6 +53,9 @@ class MethodId(IntEnum):
 
 METHODS: Final[dict[int, str]] = {
     MethodId.STORED: "stored:METHOD",
+    MethodId.PARTS: "auto.parts:METHOD",
+    MethodId.DNA: "dna.method:METHOD",
+    MethodId.AR: "ar:METHOD",
     MethodId.SIGNAL: "signals.method:METHOD",
     MethodId.ESTIMATOR: "estimators:METHOD",
     MethodId.NML: "memoryless.counted:NML_METHOD",

@@ -1,0 +1,56 @@
+"""The coders that a part can go to. Stretches with equal coders are gathered into one part."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from nmlzip.coding.meter import Meter
+from nmlzip.models import sections
+from nmlzip.models.base import Bytes
+from nmlzip.models.sections import Section
+
+if TYPE_CHECKING:
+    from nmlzip.models.signals import Signal
+
+
+@dataclass(frozen=True)
+class Noise:
+    def encode(self, data: Bytes, level: int, meter: Meter | None) -> Section:
+        return sections.stored_section(data, meter)
+
+
+@dataclass(frozen=True)
+class Mixed:
+    group: int
+
+    def encode(self, data: Bytes, level: int, meter: Meter | None) -> Section:
+        return sections.mixed_section(data, level, meter)
+
+
+@dataclass(frozen=True)
+class Dna:
+    def encode(self, data: Bytes, level: int, meter: Meter | None) -> Section:
+        from nmlzip.models.dna.method import encode_dna
+
+        section = encode_dna(data, level, meter)
+        return sections.or_stored(section, data) if section else sections.mixed_section(data, level, meter)
+
+
+@dataclass(frozen=True)
+class Samples:
+    signal: "Signal"
+    position: int  # keeps two signals apart
+
+    def encode(self, data: Bytes, level: int, meter: Meter | None) -> Section:
+        from nmlzip.models.signals import encode_signal
+
+        own = sections.meter_like(meter, len(data))
+        return sections.or_stored(Section(len(data), encode_signal(data, self.signal, level, own), own), data)
+
+
+Coder = Noise | Mixed | Dna | Samples
+
+
+class Stretch(NamedTuple):
+    start: int
+    stop: int
+    coder: Coder

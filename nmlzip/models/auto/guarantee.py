@@ -1,0 +1,55 @@
+"""The mixer has no regret theorem, so its guarantee comes from falling back on codes that have one."""
+
+from enum import Enum
+
+from nmlzip.coding.meter import FLUSH_BITS, Meter
+from nmlzip.models.base import Bytes
+from nmlzip.models.sections import Section, meter_like
+
+
+class Promise(Enum):
+    KT = "no longer than stored, or than KT's bound at orders 0 to 2"
+    FAST_LEVEL = "no longer than stored (levels 1 to 5 do not compare with KT)"
+    QUICK_TEST = "no longer than stored (the quick test found the data already compressed)"
+
+
+def _kt_section(data: Bytes, order: int, meter: Meter | None) -> Section:
+    from nmlzip.models.estimators import encode_estimator
+
+    own = meter_like(meter, len(data))
+    return Section(len(data), encode_estimator(data, "kt", order, own), own)
+
+
+def kt_memory(size: int) -> int:
+    from nmlzip.models.estimators import BYTES, Code
+
+    return Code("kt", 2, BYTES).memory(size)
+
+
+def or_kt(best: Section, data: Bytes) -> Section:
+    """The shortest of `best` and KT at orders 0 to 2. KT is run only where the counts say that it may win."""
+    from nmlzip.models.counting import kt_limits
+
+    for ideal_bits, order in sorted((round(kt.ideal_bits), order) for order, kt in enumerate(kt_limits(data))):
+        if ideal_bits < 8 * best.coded.size:
+            rival = _kt_section(data, order, best.meter)
+            # The guarantee is about payloads, so a shorter one wins even with a longer recipe.
+            is_shorter = rival.coded.size < best.coded.size or len(rival.coded.payload) < len(best.coded.payload)
+            if is_shorter and rival.coded.size <= len(data):
+                best = rival
+    return best
+
+
+def limit_bits(promise: Promise, data: Bytes, payload_bits: int) -> float:
+    """The longest payload that keeps the promise. KT's `Q + R` is measured only where the verdict depends on it."""
+    from nmlzip.models.counting import kt_limits
+
+    limits = [8.0 * len(data)]
+    for order, kt in enumerate(kt_limits(data) if promise is Promise.KT else []):
+        overhead: float = FLUSH_BITS
+        if payload_bits > kt.ml_bits + kt.bound_bits + overhead:
+            _, coded, meter = _kt_section(data, order, Meter())
+            assert meter is not None
+            overhead = meter.overhead_bound(8 * len(coded.payload))
+        limits.append(kt.ml_bits + kt.bound_bits + overhead)
+    return min(limits)

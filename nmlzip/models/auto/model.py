@@ -1,0 +1,80 @@
+"""Plan a block, code its parts, and keep the promise that nothing simpler would have been shorter."""
+
+from dataclasses import replace
+from typing import Final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nmlzip.coding.fields import Reader
+from nmlzip.coding.meter import Meter
+from nmlzip.models import registry, sections
+from nmlzip.models.auto import guarantee
+from nmlzip.models.auto.guarantee import Promise
+from nmlzip.models.base import RECIPE_PREFIX, Account, Block, Coded, Model
+from nmlzip.models.options import Options
+from nmlzip.models.sections import Section
+
+_SMALLEST_PLANNED: Final = 1 << 12  # a smaller block goes straight to the mixer, without even importing the planner
+_FIRST_COMPARING_LEVEL: Final = 6
+_BLOCK_BITS: Final = {7: 25, 8: 25, 9: 26}
+_USUAL_BLOCK_BITS: Final = 24
+
+
+def _is_planned(options: Options, size: int) -> bool:
+    return size >= _SMALLEST_PLANNED or options.dtype is not None
+
+
+def _encode(block: Block, options: Options, meter: Meter | None) -> tuple[Section, Promise]:
+    if _is_planned(options, len(block.data)):
+        from nmlzip.models.auto.plan import plan_block
+
+        plan = plan_block(block, options)
+        section, is_noise = plan.encode(block.data, options.level, meter), plan.is_noise()
+    else:
+        section, is_noise = sections.mixed_section(block.data, options.level, meter), False
+    if is_noise:
+        return section, Promise.QUICK_TEST
+    if options.level < _FIRST_COMPARING_LEVEL:
+        return section, Promise.FAST_LEVEL
+    return guarantee.or_kt(section, block.data), Promise.KT
+
+
+class Mix(Model):
+    takes = ("dtype", "shape")
+
+    def settle(self, options: Options) -> Options:
+        if options.dtype is not None or options.shape is not None:
+            from nmlzip.models.signals import settle_hints
+
+            options = settle_hints(options)
+        return replace(options, block_size=options.block_size or 1 << _BLOCK_BITS.get(options.level, _USUAL_BLOCK_BITS))
+
+    def encoding_memory(self, options: Options, size: int) -> int:
+        from nmlzip.models.mixer import mixer_memory
+
+        needs = [mixer_memory(options.level, size)]
+        if _is_planned(options, size):
+            from nmlzip.models.auto.plan import planned_memory
+
+            needs.append(planned_memory(options.level, size))
+        if options.level >= _FIRST_COMPARING_LEVEL:
+            needs.append(size + guarantee.kt_memory(size))
+        return max(needs)
+
+    def encode(self, block: Block, options: Options) -> Coded:
+        return _encode(block, options, None)[0].coded
+
+    def account(self, block: Block, options: Options, costs: NDArray[np.float64] | None = None) -> Account:
+        (_, coded, meter), promise = _encode(block, options, Meter(costs))
+        assert meter is not None
+        if costs is not None:
+            costs[:] = meter.costs
+        payload_bits = 8 * len(coded.payload)
+        limit = guarantee.limit_bits(promise, block.data, payload_bits)
+        name = registry.method(coded.method).describe(Reader(coded.recipe + coded.payload[:RECIPE_PREFIX]))
+        details = {"chosen": name, "certificate_bits": limit}
+        return Account(coded, meter, payload_bits <= limit, promise.value, details=details)
+
+
+MODEL = Mix()

@@ -1,0 +1,113 @@
+"""One quick pass over a block, which marks the windows that look like noise and finds long repeats."""
+
+from nmlzip.coding.jit import Record, bit_length, eight_bytes, inline, prefetch, shift_down
+from nmlzip.models.auto.scan import (
+    CHANCE_HITS,
+    GLANCE,
+    KEY_BYTES,
+    MOST_COLLISIONS,
+    MOST_HITS,
+    POSITION_BITS,
+    SHORTEST_IN_NOISE,
+    STRIDE,
+    WINDOW,
+)
+
+MULTIPLIER = 0x2545F4914F6CDD1D
+SECOND_MULTIPLIER = 0x5851F42D4C957F2D
+POSITION_MASK = (1 << POSITION_BITS) - 1
+PROBE_STRIDE = STRIDE - 1
+AHEAD = 16  # how many keys ahead a slot is fetched
+
+
+@inline
+def _is_noise(scan: Record, start: int) -> bool:
+    """Whether the window's bytes are evenly spread, and seldom what last followed the byte or two before them."""
+    data, counts = scan.data, scan.counts
+    for value in range(256):
+        counts[value] = 0
+    hits = pair = 0
+    for at in range(start, start + WINDOW):
+        byte = data[at]
+        counts[byte] += 1
+        hits += (scan.after_byte[pair & 0xFF] == byte) + (scan.after_pair[pair] == byte)
+        scan.after_byte[pair & 0xFF] = scan.after_pair[pair] = byte
+        pair = (pair << 8 | byte) & 0xFFFF
+        if at % GLANCE == GLANCE - 1 and hits > MOST_HITS - CHANCE_HITS * (start + WINDOW - at) // WINDOW:
+            return False
+    collisions = 0
+    for value in range(256):
+        collisions += counts[value] * counts[value]
+    return collisions <= MOST_COLLISIONS
+
+
+@inline
+def _hash(scan: Record, at: int) -> int:
+    at = min(at, len(scan.data) - KEY_BYTES)
+    mixed = eight_bytes(scan.data, at) * MULTIPLIER + eight_bytes(scan.data, at + 8)
+    mixed = (mixed ^ shift_down(mixed, 32)) * SECOND_MULTIPLIER + eight_bytes(scan.data, at + 16)
+    return shift_down(mixed * MULTIPLIER, 32)
+
+
+@inline
+def _slot(scan: Record, key: int) -> int:
+    return key * len(scan.slots) >> 32
+
+
+@inline
+def _match_end(scan: Record, at: int, distance: int) -> int:
+    data = scan.data
+    while at + 8 <= len(data):
+        difference = eight_bytes(data, at) ^ eight_bytes(data, at - distance)
+        if difference:
+            return at + (bit_length(difference & -difference) - 1 >> 3)
+        at += 8
+    while at < len(data) and data[at] == data[at - distance]:
+        at += 1
+    return at
+
+
+@inline
+def _try_repeat(scan: Record, at: int, distance: int) -> int:
+    """Note the repeat around `at` if it is long enough. Returns where the bytes stop agreeing."""
+    data = scan.data
+    start, stop = at, _match_end(scan, at, distance)
+    while start > max(scan.covered, distance) and data[start - 1] == data[start - 1 - distance]:
+        start -= 1
+    in_noise = scan.noise[at // WINDOW] & scan.noise[(at - distance) // WINDOW]
+    if stop - start >= (SHORTEST_IN_NOISE if in_noise else scan.shortest):
+        scan.repeats[scan.found], scan.repeats[scan.found + 1], scan.repeats[scan.found + 2] = start, stop, distance
+        scan.found += 3
+        scan.covered = stop
+    return stop
+
+
+@inline
+def _find_repeats(scan: Record) -> None:
+    """Keys go in every STRIDE bytes and are looked up every PROBE_STRIDE, so any long repeat meets its key."""
+    inserted = at = 0
+    while at + KEY_BYTES <= len(scan.data) and scan.found < len(scan.repeats):
+        while inserted < at:
+            prefetch(scan.slots, _slot(scan, _hash(scan, inserted + AHEAD * STRIDE)))
+            key = _hash(scan, inserted)
+            scan.slots[_slot(scan, key)] = key << POSITION_BITS | inserted
+            inserted += STRIDE
+        prefetch(scan.slots, _slot(scan, _hash(scan, at + AHEAD * PROBE_STRIDE)))
+        key = _hash(scan, at)
+        entry = scan.slots[_slot(scan, key)]
+        stop = at
+        if at and entry >> POSITION_BITS == key & 0xFFFFFFFF >> POSITION_BITS:
+            stop = _try_repeat(scan, at, at - (entry & POSITION_MASK))
+        if stop == scan.covered:
+            inserted = max(inserted, stop - stop % STRIDE)
+        at += ((stop - at) // PROBE_STRIDE + 1) * PROBE_STRIDE
+
+
+@inline
+def scan_block(scan: Record) -> int:
+    windows = len(scan.data) // WINDOW
+    for window in range(windows):
+        scan.noise[window] = _is_noise(scan, window * WINDOW)
+    scan.noise[windows] = scan.noise[windows - 1]
+    _find_repeats(scan)
+    return scan.found
