@@ -1,6 +1,8 @@
 """Find a block's samples: by the caller's hint, by the file's header, or by guessing."""
 
+import re
 from dataclasses import replace
+from typing import Final
 
 import numpy as np
 
@@ -11,6 +13,8 @@ from nmlzip.models.signals.headers import Stated, read_header, stated_array
 from nmlzip.models.signals.layout import Signal
 from nmlzip.models.signals.rows import find_grid
 from nmlzip.models.signals.samples import Samples
+
+_TEXT: Final = re.compile(rb"[\t\n\r -~]{80,}")  # a header in words, as in FITS, is better left to the byte model
 
 
 def settle_hints(options: Options) -> Options:
@@ -38,8 +42,9 @@ def _within(block: Block, stated: Stated) -> Signal | None:
     stop -= (stop - start) % stated.type.width
     if stop <= start:
         return None
-    samples = Samples(block.data[start:stop], stated.type)
-    return Signal(start, stop, stated.type, stated.grid or find_grid(samples, guess_channels(samples)), True)
+    data = block.data[start:stop]
+    grid = stated.grid or find_grid(data, stated.type, guess_channels(Samples(data, stated.type)))
+    return Signal(start, stop, stated.type, grid, True)
 
 
 def find_signal(block: Block, options: Options) -> Signal | None:
@@ -50,6 +55,10 @@ def find_signal(block: Block, options: Options) -> Signal | None:
         return signal
     if (guess := guess_type(block.data)) is None:
         return None
-    samples = Samples(block.data[guess.start :], guess.type)
-    stop = guess.start + samples.count * guess.type.width
-    return Signal(guess.start, stop, guess.type, find_grid(samples, guess.channels), False)
+    text = _TEXT.match(block.data.data) if guess.type.width > 1 else None
+    start = guess.start + (text.end() // guess.type.width * guess.type.width if text else 0)
+    data = block.data[start:]
+    stop = len(block.data) - len(data) % guess.type.width
+    if stop <= start:
+        return None
+    return Signal(start, stop, guess.type, find_grid(data, guess.type, guess.channels), False)

@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from nmlzip.coding.portable import entropy_bits
 from nmlzip.models.base import Bytes
-from nmlzip.models.signals.layout import SampleType
-from nmlzip.models.signals.rows import bit_lengths, probe_places
+from nmlzip.models.signals.encoding import trial_size
+from nmlzip.models.signals.layout import Grid, SampleType
+from nmlzip.models.signals.probes import bit_lengths, probe_places
 from nmlzip.models.signals.samples import Numbers, Samples, to_numbers
 
 SMALLEST_GUESS: Final = 1 << 13
@@ -17,9 +18,11 @@ _WINDOW: Final = 16 * _FRAME
 _WINDOWS: Final = 24
 _CHANNELS: Final = (1, 2, 3, 4)
 _WORTHLESS: Final = 7.8  # bits a byte
-_MISALIGNED: Final = 1.04  # the handicap of samples that begin at an odd place
-_CLEARLY_BETTER: Final = 0.99
-# Plainer types come first, and a later one must be clearly better.
+_MISALIGNED: Final = 1.01  # the handicap of samples that begin at an odd place
+_NEARLY: Final = 1.05  # the rough score may be this much worse than that of the bytes in any order
+_FINALISTS: Final = 3
+_TRIAL_WINDOWS: Final = 3
+_TRIAL_WINDOW: Final = 256 * _FRAME
 _TYPES: Final = [
     SampleType(kind, width, is_big_endian)
     for width, kinds in {1: "ui", 2: "iu", 4: "fi", 8: "fi", 3: "i"}.items()
@@ -63,24 +66,49 @@ def _is_text(probe: Bytes) -> bool:
     return bool(has_gap) and len(probe.tobytes().decode(errors="ignore").encode()) > 0.98 * probe.size
 
 
-def guess_type(data: Bytes) -> Guess | None:
-    if len(data) < SMALLEST_GUESS:
-        return None
-    starts = probe_places(0, (len(data) - _WINDOW) // _FRAME - 1, _WINDOWS) * _FRAME
-    probe = data[starts[:, None] + np.arange(_WINDOW + _FRAME)]
-    if _is_text(probe):
-        return None
+def _windows(data: Bytes, count: int, size: int) -> Bytes:
+    """Stretches that begin on a frame, each with one frame to spare."""
+    starts = probe_places(0, (len(data) - size) // _FRAME - 1, count) * _FRAME
+    return data[starts[:, None] + np.arange(size + _FRAME)]
+
+
+def _score_guesses(probe: Bytes) -> dict[Guess, float]:
+    """Rough bits per byte."""
     changes = bit_lengths((probe[:, _FRAME:] - probe[:, :-_FRAME]).view(np.int8))
     restlessness = changes.reshape(-1, _FRAME).sum(axis=0)
-    best, best_score = None, min(_symbol_bits(probe.astype(np.int32)) / probe.size, _WORTHLESS)
+    scores = {}
     for sample in _TYPES:
         for start in _likely_starts(restlessness, sample):
             numbers = to_numbers(probe[:, start : start + _WINDOW].ravel(), sample).reshape(_WINDOWS, -1)
             cost, channels = _cheapest_channels(numbers)
-            score = cost / sample.width * (_MISALIGNED if start % 4 else 1)
-            if score < best_score:
-                best, best_score = Guess(sample, start, channels), score * _CLEARLY_BETTER
-    return best
+            scores[Guess(sample, start, channels)] = cost / sample.width * _handicap(start)
+    return scores
+
+
+def _handicap(start: int) -> float:
+    return _MISALIGNED if start % 4 else 1
+
+
+def guess_type(data: Bytes) -> Guess | None:
+    """A rough score picks a few finalists, if any, and the real coder chooses among them."""
+    if len(data) < SMALLEST_GUESS or _is_text(probe := _windows(data, _WINDOWS, _WINDOW)):
+        return None
+    scores = _score_guesses(probe)
+    limit = min(_symbol_bits(probe.astype(np.int32)) / probe.size * _NEARLY, _WORTHLESS)
+    ranked = sorted(scores, key=scores.__getitem__)
+    if scores[ranked[0]] >= limit:
+        return None
+    # Floats with few digits pass for integers, so the best kind of float always has a place.
+    finalists = list(dict.fromkeys([*ranked[:_FINALISTS], next(guess for guess in ranked if guess.type.kind == "f")]))
+    stretches = _windows(data, min(_TRIAL_WINDOWS, len(data) // _TRIAL_WINDOW), _TRIAL_WINDOW)
+
+    def trial(guess: Guess) -> float:
+        joined = stretches[:, guess.start : guess.start + _TRIAL_WINDOW].ravel()
+        # A short trial cannot see what a palette would save, so near ties go to floats, and then to the rough score.
+        doubt = (1.04 if guess.type.kind != "f" and guess.type.width >= 4 else 1) + finalists.index(guess) / 200
+        return trial_size(joined, guess.type, Grid(guess.channels)) * _handicap(guess.start) * doubt
+
+    return min(finalists, key=trial)
 
 
 def guess_channels(samples: Samples) -> int:

@@ -2,22 +2,34 @@
 
 from typing import Final
 
-from nmlzip.models.signals.layout import Grid
+from nmlzip.models.signals.layout import Grid, SampleType
 from nmlzip.models.signals.recipe import Tuning
 
-_WAVES: Final = (
-    Tuning(1, 4, 16, 20, 32, 32),
-    Tuning(2, 1, 8, 26, 32, 32, 16, 32, 1, 32),
-    Tuning(2, 1, 1, 26, 32, 32, 64, 32, 2, 32, 2, 40),
-)
-_ARRAYS: Final = (
-    Tuning(1, 16, 32, 28, 32, 32),
-    Tuning(1, 8, 16, 28, 32, 32, units=2, network_rate=36),
-    Tuning(3, 4, 32, 32, 32, 32, units=6, network_rate=36),
-)
-_EFFORTS: Final = {1: 0, 2: 0, 3: 0, 4: 1, 5: 1, 6: 1, 7: 2, 8: 2, 9: 2}
-SIDE_TUNING: Final = _ARRAYS[0]  # for palettes and corrections
+_FAST: Final = Tuning(taps=1, stride=16, period=16, forgetting=26, ridge=36, spread_rate=26)
+_THOROUGH: Final = Tuning(taps=2, stride=1, period=10, forgetting=23, ridge=40, spread_rate=28)
+PALETTE_TUNING: Final = _FAST._replace(stride=1, period=2, forgetting=12)
+CORRECTION_TUNING: Final = _FAST
 
 
-def tuning_for(level: int, grid: Grid) -> Tuning:
-    return (_ARRAYS if grid.columns else _WAVES)[_EFFORTS[level]]
+def _for_wave(level: int) -> Tuning:
+    if level <= 3:
+        return _FAST._replace(stride=6, period=8, forgetting=18)
+    if level <= 6:
+        return _THOROUGH._replace(long_filter=16, long_rate=11, middle_filter=2, middle_rate=9)
+    filters = _THOROUGH._replace(long_filter=96, long_rate=16, middle_filter=16, middle_rate=10, short_filter=2)
+    return filters._replace(short_rate=9, taps=3, period=2, forgetting=25, units=1, network_rate=46)
+
+
+def _for_array(level: int, is_rich: bool) -> Tuning:
+    if level <= 3:
+        return _FAST
+    if level <= 6:
+        return _FAST._replace(taps=2 if is_rich else 1, stride=4 if is_rich else 6, units=1, network_rate=42)
+    return _THOROUGH._replace(taps=3 if is_rich else 2, period=16, forgetting=34, units=4, network_rate=45)
+
+
+def tuning_for(level: int, sample: SampleType, grid: Grid) -> Tuning:
+    """Time is counted per byte, so wide samples can afford more taps; at the top levels, so can volumes."""
+    if not grid.columns:
+        return _for_wave(level)
+    return _for_array(level, is_rich=sample.width > 1 or (level > 6 and grid.rows > 0))

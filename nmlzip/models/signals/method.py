@@ -13,8 +13,9 @@ from nmlzip.errors import DamagedError
 from nmlzip.models.base import Bytes, Coded, Method
 from nmlzip.models.registry import MethodId
 from nmlzip.models.signals.layout import Grid, SampleType
-from nmlzip.models.signals.levels import SIDE_TUNING
+from nmlzip.models.signals.levels import CORRECTION_TUNING, PALETTE_TUNING
 from nmlzip.models.signals.mappings import MAPPINGS, MAX_PALETTE, Floats, Fractions, Mapping, Palette, Steps
+from nmlzip.models.signals.probes import first_column
 from nmlzip.models.signals.recipe import (
     Tuning,
     read_grid,
@@ -25,9 +26,9 @@ from nmlzip.models.signals.recipe import (
     write_sample_type,
     write_series,
 )
-from nmlzip.models.signals.rows import first_column
 from nmlzip.models.signals.samples import PIECE, Numbers, Samples, to_bytes
-from nmlzip.models.signals.state import new_state, state_memory
+from nmlzip.models.signals.start import new_state
+from nmlzip.models.signals.state import state_memory
 from nmlzip.models.signals.survey import Plan, best_plan, plain_plan
 
 _KERNEL: Final = Kernel("nmlzip.models.signals.kernels.loop", "code_piece")
@@ -47,10 +48,10 @@ def _encode_series(encoder: Encoder, samples: Samples, plan: Plan, grid: Grid, t
     recipe = bytes([MAPPINGS.index(type(plan.mapping)) << 1 | len(plan.series) - 1]) + plan.mapping.write()
     if isinstance(plan.mapping, Palette):
         palette = Samples(to_bytes(plan.mapping.values, samples.type), samples.type)
-        recipe += _encode_series(encoder, palette, plain_plan(palette), Grid(), SIDE_TUNING, 0)
+        recipe += _encode_series(encoder, palette, plain_plan(palette), Grid(), PALETTE_TUNING, 0)
     recipe += varint(phase)
     states = []
-    for series, its_tuning in zip(plan.series, (tuning, SIDE_TUNING), strict=False):
+    for series, its_tuning in zip(plan.series, (tuning, CORRECTION_TUNING), strict=False):
         recipe += write_series(series) + bytes(its_tuning)
         states.append(new_state(series, grid, phase, its_tuning, samples.type.width, spacing))
     for piece in samples:

@@ -22,6 +22,8 @@ class Tuning(NamedTuple):
     spread_rate: int
     long_filter: int = 0
     long_rate: int = 0
+    middle_filter: int = 0
+    middle_rate: int = 0
     short_filter: int = 0
     short_rate: int = 0
     units: int = 0
@@ -29,7 +31,7 @@ class Tuning(NamedTuple):
 
 
 SMALLEST_TUNING: Final = Tuning(1, 1, 1, 1, 0, 16)
-LARGEST_TUNING: Final = Tuning(4, 255, 255, 127, 127, 127, 128, 127, 16, 127, 16, 127)
+LARGEST_TUNING: Final = Tuning(4, 255, 255, 127, 127, 127, 128, 127, 32, 127, 8, 127, 8, 127)
 
 
 def rate(code: int) -> float:

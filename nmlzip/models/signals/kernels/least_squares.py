@@ -69,9 +69,6 @@ def _solve(state: Record, fit: int) -> None:
 @inline
 def train_linear(state: Record, fit: int, target: float, variance: float) -> None:
     """Learn from one sample in `stride`, weighted by the inverse of `variance`."""
-    state.to_skip[fit] -= 1
-    if state.to_skip[fit] >= 0:
-        return
     taps, seen = state.taps, state.samples_seen[fit]
     squares = repeat(0, np.float64)
     for lane in range(0, taps, LANES):

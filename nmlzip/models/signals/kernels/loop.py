@@ -11,10 +11,11 @@ from nmlzip.models.signals.kernels.network import run_network, set_inputs, train
 from nmlzip.models.signals.kernels.numbers import clamp, gather, rough_exp2
 from nmlzip.models.signals.kernels.repeats import code_fill, code_flat, is_flat, mark_of
 from nmlzip.models.signals.kernels.residual import LARGEST_VALUE, code_key, value_of
-from nmlzip.models.signals.kernels.spread import predict_spread, train_spread
+from nmlzip.models.signals.kernels.spread import predict_spread, track_errors, train_spread
 from nmlzip.models.signals.state import LEFT_EDGE, RIGHT_EDGE
 
 LARGEST_SPREAD = 2.0**56
+OUTLIER_SHARE = 1 / 16  # an error of more than four scales counts for less in least squares
 
 
 @inline
@@ -59,7 +60,9 @@ def _fit_number(state: Record) -> int:
 def _code_predicted(coder: Record, decoding: bool, state: Record, situation: int) -> None:
     """`situation` is 1 where a flat stretch has just ended, and otherwise 0."""
     fit, anchor = _fit_number(state), state.values[state.now - state.channels]
-    blend, has_cascade = 2 * fit + situation, state.lengths[0] > 0
+    state.to_skip[fit] -= 1
+    is_lesson = state.to_skip[fit] < 0 or situation != 0
+    blend, has_cascade = 2 * fit + situation, state.stages > 0
     errors = gather(state.errors, state.now, state.error_distances, LANES * state.channel)
     spread = clamp(predict_spread(state, blend, errors) + state.least_spread, state.least_spread, LARGEST_SPREAD)
     inverse_spread = 1 / spread
@@ -74,16 +77,19 @@ def _code_predicted(coder: Record, decoding: bool, state: Record, situation: int
         inverse_scale = 1 / scale
     mean = clamp(mean, state.lowest_mean, state.highest_mean)
 
-    key = code_key(coder, decoding, state, state.keys[state.done], mean, scale, situation)
+    key = code_key(coder, decoding, state, state.keys[state.done], mean, scale, situation, is_lesson)
 
     value = value_of(state, key)
     error = value - mean
-    if state.units:
+    # The first and last key take the tails, so a mean that lies beyond them has nothing to learn.
+    if state.units and not ((key == state.lowest and error >= 0) or (key == state.highest and error <= 0)):
         train_network(state, error * inverse_scale, spread * inverse_scale)
     if has_cascade:
         train_cascade(state, value - linear, clamp(error * inverse_scale, -2.0, 2.0), inverse_scale)
-    train_spread(state, blend, errors, abs(error), inverse_spread)
-    train_linear(state, fit, value - anchor, scale * scale + error * error * state.x2)
+    if is_lesson:
+        train_spread(state, blend, errors, abs(error), inverse_spread)
+        train_linear(state, fit, value - anchor, max(scale * scale, error * error * OUTLIER_SHARE))
+    track_errors(state, abs(error))
     _advance(state, decoding, key, value, error)
 
 

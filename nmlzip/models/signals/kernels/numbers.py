@@ -64,6 +64,12 @@ def exponent_of(value: float) -> int:
 
 
 @inline
+def half_octaves(value: float) -> int:
+    """Rises by one at each power of two and half-way between them."""
+    return reinterpret(value, np.int64) >> 51
+
+
+@inline
 def rough_log2(value: float) -> float:
     """Exact at powers of two, and straight between them."""
     return reinterpret(value, np.int64) * 2.0**-52 - 1023

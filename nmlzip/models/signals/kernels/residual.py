@@ -11,12 +11,13 @@ from nmlzip.coding.coder import UNITS
 from nmlzip.coding.intervals import quantile
 from nmlzip.coding.jit import Record, bit_length, divide, inline, shift_down
 from nmlzip.coding.lanes import LANES, Lanes, convert, count_true, load, maximum, minimum, reinterpret, store
-from nmlzip.models.signals.kernels.numbers import clamp, exponent_of, floor, power_of_two, rough_log2
+from nmlzip.models.signals.kernels.numbers import clamp, exponent_of, floor, half_octaves, power_of_two
 from nmlzip.models.signals.kernels.symbols import code_interval, code_uniform
 from nmlzip.models.signals.shapes import FINE_BITS, FULL, GRID_BITS, PIECES, REACH, SCALE_BITS, SCALE_CLASSES
 
 LARGEST_VALUE = 2.0**62
 FAR_CELL = 1 << 20  # beyond the last knot at any scale
+SMALLEST_SCALE = 1 / 16
 FINEST_SCALE_BITS = 10  # a scale of more cells than this would starve the tails of units
 COARSE_SCALE_BITS = 6
 SHAPE_MEMORY_BITS = 11
@@ -104,17 +105,28 @@ def _code_escape(coder: Record, decoding: bool, state: Record, key: int, expecte
 
 
 @inline
-def code_key(coder: Record, decoding: bool, state: Record, key: int, mean: float, scale: float, situation: int) -> int:
-    """`mean` and `scale` must be finite and within LARGEST_VALUE, and the scale at least 2**-61."""
+def _in_cells(state: Record, mean: float, scale: float) -> tuple[int, float, float]:
+    """The logarithm of a cell's width, and the mean and scale in cells. A key's value is the middle of its stretch."""
     key_bits = 0 if state.mantissa_bits < 0 else max(exponent_of(mean), -100) - state.mantissa_bits
     scale_bits = exponent_of(scale)
     cell_bits = key_bits if scale_bits - key_bits <= FINEST_SCALE_BITS else scale_bits - COARSE_SCALE_BITS
     per_cell = power_of_two(-cell_bits)
-    centre, scale = (mean + power_of_two(key_bits - 1)) * per_cell, max(scale * per_cell, 1 / 16)
+    return cell_bits, (mean + power_of_two(key_bits - 1)) * per_cell, scale * per_cell
+
+
+@inline
+def code_key(
+    coder: Record, decoding: bool, state: Record, key: int, mean: float, scale: float, situation: int, is_lesson: bool
+) -> int:
+    """`mean` and `scale` must be finite and within LARGEST_VALUE, and the scale at least 2**-61."""
+    cell_bits, centre = 0, mean + 0.5
+    if state.mantissa_bits >= 0 or scale >= 2 << FINEST_SCALE_BITS:
+        cell_bits, centre, scale = _in_cells(state, mean, scale)
+    scale = max(scale, SMALLEST_SCALE)
     home = floor(centre)
     stride = int((1 << SCALE_BITS) / scale)
     origin = REACH // 2 - int((centre - home) * stride)  # where the cell `home` begins
-    table = situation * SCALE_CLASSES + min(int(2 * rough_log2(scale) + 8), SCALE_CLASSES - 1)
+    table = situation * SCALE_CLASSES + min(half_octaves(scale) - half_octaves(SMALLEST_SCALE), SCALE_CLASSES - 1)
     shape = 2 * LANES * table
     escape = _units_at(state, PIECES, shape)
     # The first and last cell of a range of integers take its tails.
@@ -139,7 +151,8 @@ def code_key(coder: Record, decoding: bool, state: Record, key: int, mean: float
     if escapes:
         start, stop = escape, UNITS
     code_interval(coder, decoding, state, start, stop - start)
-    _learn_shape(state, table, start, stop - start)
+    if is_lesson:
+        _learn_shape(state, table, start, stop - start)
     if escapes:
         return _code_escape(coder, decoding, state, key, _first_key(state, home, cell_bits))
     return first + code_uniform(coder, decoding, state, key - first, others)

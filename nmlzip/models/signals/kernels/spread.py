@@ -31,4 +31,9 @@ def train_spread(state: Record, blend: int, errors: Lanes, size: float, inverse_
     means = load(state.mean_errors, LANES * state.channel)
     _reweigh(state, 2 * LANES * blend, magnitudes(errors) * inverse_spread, step)
     _reweigh(state, 2 * LANES * blend + LANES, means * inverse_spread, step)
+
+
+@inline
+def track_errors(state: Record, size: float) -> None:
+    means = load(state.mean_errors, LANES * state.channel)
     store(state.mean_errors, LANES * state.channel, means + (size - means) * load(state.mean_rates, 0))

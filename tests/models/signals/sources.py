@@ -1,0 +1,57 @@
+"""Seeded signals, and a round trip through the signal method."""
+
+import numpy as np
+
+from nmlzip.coding.fields import Reader
+from nmlzip.models.base import HEAD_SIZE, Block
+from nmlzip.models.options import Options
+from nmlzip.models.signals import Signal, encode_signal, find_signal
+from nmlzip.models.signals.headers import stated_array
+from nmlzip.models.signals.layout import Grid
+from nmlzip.models.signals.method import METHOD
+
+
+def autoregressive(count, coefficients, noise, seed=0):
+    """Integers whose entropy is that of their Gaussian noise."""
+    samples = [0] * len(coefficients)
+    for shock in np.random.default_rng(seed).normal(0, noise, count):
+        samples.append(round(sum(b * samples[-1 - lag] for lag, b in enumerate(coefficients)) + shock))
+    return np.array(samples[len(coefficients) :])
+
+
+def gaussian_bits(noise):
+    return np.log2(noise * np.sqrt(2 * np.pi * np.e))
+
+
+def landscape(*shape, seed=0):
+    """Noise summed along every axis, scaled to lie from 0 to 1."""
+    field = np.random.default_rng(seed).normal(size=shape)
+    for axis in range(len(shape)):
+        field = field.cumsum(axis)
+    return (field - field.min()) / np.ptp(field)
+
+
+def as_bytes(data):
+    return np.frombuffer(data if isinstance(data, bytes) else data.tobytes(), np.uint8)
+
+
+def find(data, offset=0, size=None, **hints):
+    data = as_bytes(data)
+    return find_signal(Block(data[offset:][:size], offset, data[:HEAD_SIZE].tobytes()), Options(**hints))
+
+
+def signal_of(array):
+    stated = stated_array(array.dtype.str, array.shape)
+    return Signal(0, array.nbytes, stated.type, stated.grid or Grid(), True)
+
+
+def decode(coded, size):
+    return METHOD.decode(Reader(coded.recipe + coded.payload), size).tobytes()
+
+
+def round_trip(array, level=6, signal=None):
+    """The coded size in bytes."""
+    data = as_bytes(array)
+    coded = encode_signal(data, signal or signal_of(array), level)
+    assert decode(coded, len(data)) == data.tobytes()
+    return coded.size
