@@ -9,11 +9,11 @@ import warnings
 import weakref
 from typing import IO, TYPE_CHECKING, Any, Final, Literal, TypeAlias, Unpack, overload
 
-from nmlzip.api.arguments import Data, DecodingOptions, EncodingOptions, byte_view, for_decoding, for_encoding
+from nmlzip.api.arguments import Data, DecodingOptions, EncodingOptions, for_decoding, for_encoding
 from nmlzip.api.seeking import DecodedStream
 from nmlzip.api.transport import Sink, Source
-from nmlzip.api.turns import Turns, Unpicklable
-from nmlzip.api.whole import write_pieces
+from nmlzip.api.turns import Unpicklable
+from nmlzip.api.writing import Writer
 from nmlzip.container.encoding import StreamEncoder
 
 if TYPE_CHECKING:
@@ -25,36 +25,6 @@ _MODES: Final = ("r", "w", "x", "a", "rb", "wb", "xb", "ab")
 _READ_BUFFER: Final = 1 << 16
 
 
-class _Writer:
-    def __init__(self, encoder: StreamEncoder, sink: Any) -> None:
-        self.position = 0
-        self._process = os.getpid()
-        self._encoder, self._sink = encoder, sink
-        self._turns = Turns(encoder.stop)
-        self._finished = False
-
-    def write(self, data: Data) -> int:
-        with self._turns.lock, byte_view(data) as view:
-            if self._finished:
-                raise ValueError("I/O operation on closed file")
-            self._turns.run(write_pieces, self._sink, self._encoder.feed(view))
-            self.position += len(view)
-            return len(view)
-
-    def flush(self) -> None:
-        with self._turns.lock:
-            if not (self._finished or self._turns.failed) and hasattr(self._sink, "flush"):
-                self._turns.run(self._sink.flush)
-
-    def finish(self) -> None:
-        """After a failure there is no end marker, so the file reads as cut. Nor does a forked copy write one."""
-        with self._turns.lock:
-            is_due = not (self._finished or self._turns.failed) and self._process == os.getpid()
-            self._finished = True
-            if is_due:
-                self._turns.run(write_pieces, self._sink, self._encoder.finish())
-
-
 class NMLZipFile(Unpicklable, io.BufferedIOBase):
     """A `.nml` file as a binary file object.
 
@@ -63,7 +33,7 @@ class NMLZipFile(Unpicklable, io.BufferedIOBase):
     """
 
     _reader: io.BufferedReader | None = None
-    _writer: _Writer | None = None
+    _writer: Writer | None = None
     _owned: IO[bytes] | None = None
 
     def __init__(self, filename: File, mode: str = "r", **options: Unpack[EncodingOptions]) -> None:
@@ -78,7 +48,7 @@ class NMLZipFile(Unpicklable, io.BufferedIOBase):
             self._reader = io.BufferedReader(DecodedStream(source, resources, predictor), _READ_BUFFER)
         else:
             encoder = StreamEncoder(*for_encoding(options))  # bad options must not cost an existing file
-            self._writer = _Writer(encoder, self._attach(filename, f"{mode[0]}b", "write"))
+            self._writer = Writer(encoder, self._attach(filename, f"{mode[0]}b", "write"))
             _open_writers.add(self)
 
     def _attach(self, filename: File, mode: str, method: str) -> Any:

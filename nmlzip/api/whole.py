@@ -9,6 +9,7 @@ from typing import NamedTuple, Unpack
 from nmlzip.api.arguments import Data, DecodingOptions, EncodingOptions, byte_view, count, for_decoding, for_encoding
 from nmlzip.api.reading import read_blocks
 from nmlzip.api.transport import Sink, Source, read_some, write_all
+from nmlzip.api.writing import write_pieces
 from nmlzip.container.decoding import StreamDecoder
 from nmlzip.container.encoding import StreamEncoder
 from nmlzip.container.parser import Mark, Parser
@@ -71,11 +72,3 @@ def _encode(pieces: Iterable[bytes | memoryview], sink: Sink, encoder: StreamEnc
         return Sizes(read, written + write_pieces(sink, encoder.finish()))
     finally:
         encoder.stop()
-
-
-def write_pieces(sink: Sink, pieces: Iterable[bytes]) -> int:
-    written = 0
-    for piece in pieces:
-        write_all(sink, piece)
-        written += len(piece)
-    return written

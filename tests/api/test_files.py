@@ -157,6 +157,13 @@ def test_flush_does_not_end_a_block_and_close_may_be_repeated(path):
     assert path.read_bytes() == nmlzip.compress(DATA)
 
 
+def test_short_and_long_writes_keep_their_order(path):
+    with nmlzip.open(path, "w") as file:
+        file.writelines([b"a", bytearray(b"b"), *DATA.splitlines(keepends=True), DATA, b"c"])
+        assert file.tell() == 2 * len(DATA) + 3
+    assert path.read_bytes() == nmlzip.compress(b"ab" + DATA * 2 + b"c")
+
+
 def test_after_a_failed_write_the_file_reads_as_cut():
     class FullOnce(io.BytesIO):
         is_full = False
@@ -170,9 +177,9 @@ def test_after_a_failed_write_the_file_reads_as_cut():
     file = nmlzip.open(sink := FullOnce(), "w")
     file.write(DATA)
     sink.is_full = True
-    for _ in range(2):
+    for data in DATA, DATA, b"short":
         with pytest.raises(OSError, match="No space"):
-            file.write(DATA)
+            file.write(data)
     file.close()
     with pytest.raises(nmlzip.NMLZipError, match="cut short"):
         nmlzip.decompress(sink.getvalue())
