@@ -24,6 +24,7 @@ PARTS: Final = {
     "tools": in_shell.tools,
     "folder": in_shell.folder,
     "python": in_python.interfaces,
+    "own": in_python.own_model,
     "parallel": in_python.parallel,
 }
 WORST_SHOWN: Final = 12

@@ -24,6 +24,7 @@ from parts.workload import LONG_SECONDS, Workload
 PIECE: Final = 4096
 WORKERS: Final = 2
 BLOCKS: Final = 8
+PREDICTOR_SIZES: Final = 2  # the smallest, since it makes Python calls for each byte
 
 
 class Library(NamedTuple):
@@ -137,6 +138,31 @@ def _scorers(data: bytes) -> dict[str, Callable[[], object]]:
         "nmlzip.report": partial(nmlzip.report, data),
         "nmlzip.code_length": partial(nmlzip.code_length, symbols, model="kt", order=2, alphabet_size=256),
     }
+
+
+class Counting:
+    """About the least that a predictor can do, so that its figure is the cost of the protocol."""
+
+    def __init__(self) -> None:
+        self.counts = np.full(256, 0.5)
+
+    def predict(self) -> np.ndarray:
+        return self.counts
+
+    def update(self, symbol: int) -> None:
+        self.counts[symbol] += 1
+
+
+def own_model(workload: Workload) -> Iterator[Figure]:
+    """A predictor written in Python, beside the same model compiled."""
+    for size in workload.scale.sizes[:PREDICTOR_SIZES]:
+        data = workload.usual(size)
+        ours, packed = _timed(partial(nmlzip.compress, data, predictor=Counting), workload)
+        theirs, compiled = _timed(partial(nmlzip.compress, data, model="kt", order=0), workload)
+        yield Figure("compress(predictor=)", size_name(size), ours, "kt:0", theirs)
+        ours, _ = _timed(partial(nmlzip.decompress, packed, predictor=Counting), workload)
+        theirs, _ = _timed(partial(nmlzip.decompress, compiled), workload)
+        yield Figure("decompress(predictor=)", size_name(size), ours, "kt:0", theirs, is_decoding=True)
 
 
 def _timed(action: Callable[[], Any], workload: Workload) -> tuple[float, Any]:

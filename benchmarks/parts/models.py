@@ -30,7 +30,7 @@ def sizes(workload: Workload) -> Iterator[Figure]:
         for size in workload.scale.sizes:
             names = [name for name in workload.coders if name not in SLOWEST or size <= workload.scale.largest_for_slow]
             rows = _with_peers(bench, names, workload.usual(size))
-            if "ar" in names:  # it reads samples, and stores anything else
+            if "ar" in names:  # it is meant for samples
                 rows |= _with_peers(bench, ["ar"], sound(size))
             for name, (ours, theirs) in rows.items():
                 yield from (check(figure, size) for figure in _both_ways(name, size_name(size), ours, theirs))

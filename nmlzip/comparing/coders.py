@@ -108,7 +108,7 @@ def find_coder(name: str) -> Coder:
             return _nmlzip_coder(name, Options(level=int(level)) if level else Options())
         if family in LIBRARIES:
             return _library_coder(name, family, int(level or LIBRARIES[family].default_level))
-    known = ["nmlzip-1 to nmlzip-9", *registry.MODELS, *LIBRARIES, *PROGRAMS]
+    known = ["nmlzip-1 to nmlzip-9", *(model for model in registry.MODELS if model != "own"), *LIBRARIES, *PROGRAMS]
     raise ValueError(f"there is no such coder; choose from {', '.join(known)}")
 
 
@@ -120,6 +120,8 @@ def _model_option(word: str) -> tuple[str, Any]:
         return "grid", word
     if re.fullmatch(r"[0-9.]+(/[0-9.]+)*", word):
         return "coins", tuple(map(float, word.split("/")))
+    if re.fullmatch(r"[<>]?[a-z]+[0-9]+", word):
+        return "dtype", word
     return "alphabet", word
 
 
