@@ -5,16 +5,17 @@ sums groups of 16 symbols, and one more row follows for each group. Rests are st
 a new table is all zeros.
 """
 
-from typing import Final
+from typing import Final, TypeAlias
 
 import numpy as np
 
-from nmlzip.coding.coder import UNITS
+from nmlzip.coding.coder import PRECISION, UNITS
 from nmlzip.coding.intervals import commit, quantile
-from nmlzip.coding.jit import Record, Span, inline, pick
-from nmlzip.coding.lanes import LANES, Lanes, convert, count_true, load, repeat, running_total, store, where
+from nmlzip.coding.jit import Record, Span, inline, pick, prefetch
+from nmlzip.coding.lanes import LANES, Lanes, convert, count_true, load, minimum, repeat, running_total, store, where
 
 ROW: Final = 2 * LANES
+Weights: TypeAlias = tuple[float, int, float]  # the slope, an unseen symbol's rest, and the units for a weight of 1
 
 
 @inline
@@ -67,38 +68,64 @@ def erase(tables: Span, table: int, symbol: int) -> None:
 
 
 @inline
-def _passed(counts: Lanes, rests: Lanes, symbols: Lanes, slope: float, scale: float, unit: int) -> int:
-    """How many of these symbols start at or before the unit. `floor(x) <= k` is `x < k + 1`."""
-    below = convert(counts, np.float64) * slope + convert(rests, np.float64)
-    return count_true(below * scale < np.float64(unit + 1) - convert(symbols, np.float64))
+def prefetch_rows(tables: Span, table: int, symbol: int) -> None:
+    row = _row_of(table, symbol)
+    prefetch(tables, table)
+    prefetch(tables, table + LANES)
+    prefetch(tables, row)
+    prefetch(tables, row + LANES)
 
 
 @inline
-def _find(tables: Span, table: int, size: int, slope: float, unseen_rest: int, scale: float, unit: int) -> int:
-    """The symbol whose interval holds the unit; below `size` even for a unit that no symbol holds."""
-    symbols = _one_to_sixteen() * LANES
-    rests = load(tables, table + LANES) + symbols * unseen_rest
-    group = min(_passed(load(tables, table), rests, symbols, slope, scale, unit), size - 1 >> 4)
-    row, symbols = _row_of(table, LANES * group), _one_to_sixteen() + LANES * group
+def _start(tables: Span, table: int, symbol: int, through: int, weights: Weights) -> int:
+    """Where the symbol's interval starts, or with `through` set to 1 where it ends."""
+    slope, unseen_rest, scale = weights
+    row, group, lane = _row_of(table, symbol), symbol >> 4, (symbol & 15) + through
+    counts = _before(tables, table, group) + _before(tables, row, lane)
+    rests = _before(tables, table + LANES, group) + _before(tables, row + LANES, lane)
+    return symbol + through + np.int64((slope * counts + (rests + (symbol + through) * unseen_rest)) * scale)
+
+
+@inline
+def _starts(counts: Lanes, rests: Lanes, symbols: Lanes, weights: Weights) -> Lanes:
+    """`_start` for 16 symbols at once. Lanes past the alphabet are capped, so that they fit an int32."""
+    slope, unseen_rest, scale = weights
+    below = convert(counts, np.float64) * slope + convert(rests + symbols * unseen_rest, np.float64)
+    return symbols + convert(minimum(below * scale, UNITS), np.int32)
+
+
+@inline
+def _find(tables: Span, table: int, size: int, weights: Weights, unit: int, starts: Span) -> tuple[int, int, int]:
+    """The symbol whose interval holds the unit, with its start and end; below `size` even if no interval does."""
+    ends = _starts(load(tables, table), load(tables, table + LANES), _one_to_sixteen() * LANES, weights)
+    store(starts, LANES, ends)
+    group = min(count_true(ends <= unit), size - 1 >> 4)
+    row = _row_of(table, LANES * group)
     counts = load(tables, row) + _before(tables, table, group)
-    rests = load(tables, row + LANES) + (_before(tables, table + LANES, group) + LANES * group * unseen_rest)
-    rests += _one_to_sixteen() * unseen_rest
-    return min(LANES * group + _passed(counts, rests, symbols, slope, scale, unit), size - 1)
+    rests = load(tables, row + LANES) + _before(tables, table + LANES, group)
+    ends = _starts(counts, rests, _one_to_sixteen() + LANES * group, weights)
+    starts[3 * LANES - 1] = starts[LANES - 1 + group]
+    store(starts, 3 * LANES, ends)
+    lane = min(count_true(ends <= unit), size - 1 - LANES * group)
+    return LANES * group + lane, starts[3 * LANES - 1 + lane], starts[3 * LANES + lane]
 
 
 @inline
 def code_symbol(
-    coder: Record, decoding: bool, symbol: int, tables: Span, table: int, size: int, slope: float, unseen_rest: int
+    coder: Record, decoding: bool, symbol: int, state: Record, table: int, slope: float, unseen_rest: int
 ) -> tuple[int, float]:
-    """Code one of `size` symbols, each of which gets a unit besides its share. Returns it and the total weight."""
+    """Code one symbol; each gets a unit besides its share. Returns it and the total weight.
+
+    The state has `tables`, `alphabet_size`, and 64 zeroed int32s in `starts` for the decoder's search.
+    """
+    tables, size = state.tables, state.alphabet_size
     total = slope * tables[table + LANES - 1] + total_rest(tables, table, size, unseen_rest)
-    scale = (UNITS - size) / total
+    weights = slope, unseen_rest, (UNITS - size) / total
     if decoding:
-        symbol = _find(tables, table, size, slope, unseen_rest, scale, quantile(coder))
-    row, group, lane = _row_of(table, symbol), symbol >> 4, symbol & 15
-    counts, rests = _before(tables, table, group), _before(tables, table + LANES, group) + symbol * unseen_rest
-    below = slope * (counts + _before(tables, row, lane)) + (rests + _before(tables, row + LANES, lane))
-    through = slope * (counts + tables[row + lane]) + (rests + unseen_rest + tables[row + LANES + lane])
-    start = np.int64(below * scale)
-    commit(coder, decoding, symbol + start, 1 + np.int64(through * scale) - start)
+        unit = quantile(coder)
+        prefetch_rows(tables, table, unit >> PRECISION - 8)  # tables that miss the cache tend to be flat
+        symbol, start, end = _find(tables, table, size, weights, unit, state.starts)
+    else:
+        start, end = _start(tables, table, symbol, 0, weights), _start(tables, table, symbol, 1, weights)
+    commit(coder, decoding, start, end - start)
     return symbol, total

@@ -9,13 +9,18 @@ _LEVEL: Final = 2.0**100
 
 
 @inline
+def home_slot(slots: int, key: int, factor: int) -> int:
+    mixed = key * factor
+    return shift_down((mixed ^ shift_down(mixed, 32)) * _ODD_MIXER, 32) * slots >> 32
+
+
+@inline
 def find_slot(words: Span, first: int, slots: int, stride: int, key: int, factor: int) -> int:
     """Where the key's slot starts, claimed if it had none. There must be more slots than keys.
 
     A slot is `stride` words: its key, then one that is zero only while the slot is free.
     """
-    mixed = key * factor
-    slot = shift_down((mixed ^ shift_down(mixed, 32)) * _ODD_MIXER, 32) * slots >> 32
+    slot = home_slot(slots, key, factor)
     while (words[first + slot * stride] != key) & (words[first + slot * stride + 1] != 0):
         slot = slot + 1 if slot + 1 < slots else 0
     words[first + slot * stride] = key

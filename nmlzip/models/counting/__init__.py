@@ -7,15 +7,17 @@ import numpy as np
 
 from nmlzip.coding.kernels import Kernel
 from nmlzip.models.base import Bytes
-from nmlzip.theory import sequences, worst_case_regret
+from nmlzip.theory import sequences
 from nmlzip.theory.lengths import Integers
 from nmlzip.theory.regret import PSEUDOCOUNTS
 from nmlzip.theory.sequences import Counts
-from nmlzip.theory.special import Floats, log_rising, phi
+from nmlzip.theory.special import Floats, log_gamma, phi
 
 QUICK_ORDERS: Final = 3  # one pass counts orders 0, 1 and 2
 _COMMON: Final = 1 << 11  # counts below this are tallied, and the few above it are listed
 KINDS: Final = 2 * QUICK_ORDERS  # kind 2k is the totals of order k, and kind 2k + 1 its cells
+_PRIORS: Final = np.array([[256], [1]]) * PSEUDOCOUNTS["kt"]
+_LOG_GAMMA_PRIORS: Final = log_gamma(_PRIORS)
 _KERNEL: Final = Kernel("nmlzip.models.counting.kernel", "tally_counts")
 
 
@@ -59,9 +61,8 @@ def kt_limits(data: Bytes) -> list[Limits]:
 
 def _terms(counts: Integers) -> Floats:
     """What a count adds to the likelihood, to KT's length as a total and as a cell, and to KT's bound."""
-    half = PSEUDOCOUNTS["kt"]
-    as_total, as_cell = log_rising([[256 * half], [half]], counts)
-    return np.array([phi(counts), as_total, as_cell, worst_case_regret("kt", counts, 256)])
+    as_total, as_cell = log_gamma(_PRIORS + counts) - _LOG_GAMMA_PRIORS
+    return np.array([phi(counts), as_total, as_cell, as_total - as_cell])  # a constant sequence is KT's worst
 
 
 @cache

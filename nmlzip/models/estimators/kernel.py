@@ -4,13 +4,14 @@ import math
 from typing import Final
 
 from nmlzip.coding.intervals import has_room, note
-from nmlzip.coding.jit import Record, inline
-from nmlzip.models.cumulative import add, code_symbol, count_of, erase, total_rest
+from nmlzip.coding.jit import Record, inline, prefetch
+from nmlzip.models.cumulative import add, code_symbol, count_of, erase, prefetch_rows, total_rest
 from nmlzip.models.estimators.memory import HAS_TABLE, LIST, LISTED, SLOT
 from nmlzip.models.estimators.weights import UNSEEN_SYMBOLS
-from nmlzip.models.steps import find_slot
+from nmlzip.models.steps import find_slot, home_slot
 
 _SCRATCH: Final = 0
+_AHEAD: Final = 12
 _WORDS: Final = SLOT // 8
 _RESCALE_BITS: Final = 512
 _RESCALE: Final = 2.0**_RESCALE_BITS
@@ -49,6 +50,14 @@ def _measure(coder: Record, state: Record, number: int, symbol: int, slope: floa
 
 
 @inline
+def _own_table(state: Record, context: int) -> int:
+    if state.directory[context] == 0:
+        state.tables_given += 1
+        state.directory[context] = state.tables_given
+    return state.directory[context]
+
+
+@inline
 def _open_table(coder: Record, state: Record, slot: int) -> int:
     """The number of a table that holds the slot's counts: its own, or the scratch table."""
     listed = state.slot_bytes[8 * slot + LISTED]
@@ -76,22 +85,35 @@ def _extend_list(state: Record, slot: int, symbol: int) -> None:
 
 
 @inline
+def _fetch_ahead(state: Record, position: int, slots: int) -> None:
+    """An encoder knows which counts it will soon need."""
+    context, symbol = state.context_ahead, state.symbols[min(position + _AHEAD, len(state.symbols) - 1)]
+    if slots:
+        prefetch(state.slot_words, _WORDS * home_slot(slots, context, state.hash_factor))
+    else:
+        prefetch_rows(state.tables, state.directory[context] * state.table_length, symbol)
+    state.context_ahead = (context << state.symbol_bits | symbol) & state.context_mask
+
+
+@inline
 def code_chunk(coder: Record, decoding: bool, state: Record) -> int:
     symbols, tables, size, unseen_rest = state.symbols, state.tables, state.alphabet_size, state.unseen_rest
     position, context, slots = state.position, state.context, len(state.slot_words) // _WORDS
     is_sparse = slots > 0
     while position < len(symbols) and has_room(coder):
+        if not decoding:
+            _fetch_ahead(state, position, slots)
         slot = find_slot(state.slot_words, 0, slots, _WORDS, context, state.hash_factor) if is_sparse else 0
-        number = _open_table(coder, state, slot) if is_sparse else context
+        number = _open_table(coder, state, slot) if is_sparse else _own_table(state, context)
         table, slope = number * state.table_length, state.slope
         if slope == UNSEEN_SYMBOLS:
             slope = float(max(total_rest(tables, table, size, unseen_rest), 1))
-        symbol, total = code_symbol(coder, decoding, symbols[position], tables, table, size, slope, unseen_rest)
+        symbol, total = code_symbol(coder, decoding, symbols[position], state, table, slope, unseen_rest)
         if decoding:
             symbols[position] = symbol
         elif coder.measuring:
             _measure(coder, state, number, symbol, slope, total, position)
-        if is_sparse and number == _SCRATCH:
+        if number == _SCRATCH:
             _extend_list(state, slot, symbol)
         else:
             _learn(coder, state, number, symbol)

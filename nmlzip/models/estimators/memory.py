@@ -1,7 +1,8 @@
 """Where an estimator keeps its counts. None of this shapes the bitstream.
 
-If a block is long for its number of contexts, each context owns a table. Otherwise contexts go in a hash table of
-slots. A slot lists the few symbols that its context has seen, and is given a table only once that list is full.
+If a block is long for its number of contexts, a directory gives each one a table on its first visit. Otherwise contexts
+go in a hash table of slots. A slot lists the few symbols that its context has seen, and is given a table only once that
+list is full. Table 0 is scratch space, in which a list is replayed.
 """
 
 from typing import Final, NamedTuple
@@ -29,6 +30,7 @@ ESTIMATOR: Final = Layout(
     shift="i8",
     alphabet_size="i8",
     context="i8",
+    context_ahead="i8",
     symbol_bits="i8",
     context_mask="i8",
     slope="f8",
@@ -37,8 +39,10 @@ ESTIMATOR: Final = Layout(
     snml_weights=Pointer("f8"),
     tables=Pointer("i4"),
     table_length="i8",
+    starts=("i4", 64),
     tables_given="i8",
     snml_gains=Pointer("f8"),  # for each table, the unrounded total weight less that of an empty one
+    directory=Pointer("i4"),
     slot_bytes=Pointer("u1"),
     slot_words=Pointer("i8"),
     list_length="i8",
@@ -51,22 +55,23 @@ ESTIMATOR: Final = Layout(
 class Plan(NamedTuple):
     tables: int
     table_length: int
+    directory: int = 0
     slots: int = 0
     list_length: int = 0
 
     @property
     def size(self) -> int:
-        return self.tables * (4 * self.table_length + 8) + self.slots * SLOT
+        return self.tables * (4 * self.table_length + 8) + 4 * self.directory + self.slots * SLOT
 
 
 def plan(symbols: int, alphabet: Alphabet, order: int) -> Plan:
     contexts = 1 << order * _symbol_bits(alphabet)
     table_length = 32 * (1 + -(-alphabet.size // 16))
     if contexts * _LONGEST_LIST <= symbols:
-        return Plan(contexts, table_length)
+        return Plan(1 + contexts, table_length, directory=contexts)
     list_length = min(max(symbols * 4 * table_length // _TABLE_BUDGET, _SHORTEST_LIST), _LONGEST_LIST)
-    tables = 1 + min(contexts, symbols // (list_length + 1))  # the first is where lists are replayed
-    return Plan(tables, table_length, 1 + 3 * min(contexts, symbols) // 2, list_length)
+    tables = 1 + min(contexts, symbols // (list_length + 1))
+    return Plan(tables, table_length, slots=1 + 3 * min(contexts, symbols) // 2, list_length=list_length)
 
 
 def new_state(symbols: Bytes, name: str, alphabet: Alphabet, order: int) -> State:
@@ -83,6 +88,7 @@ def new_state(symbols: Bytes, name: str, alphabet: Alphabet, order: int) -> Stat
         tables=aligned_zeros(layout.tables * layout.table_length, np.int32),
         table_length=layout.table_length,
         snml_gains=np.zeros(layout.tables),
+        directory=np.zeros(layout.directory, np.int32),
         slot_bytes=slots,
         slot_words=slots.view(np.int64),
         list_length=layout.list_length,

@@ -17,12 +17,12 @@ _STAGE: Final = _STAGE_UNITS / 2**24
 
 @inline
 def draw(coder: Record, decoding: bool, urn: Record) -> int:
-    symbols, table, size, position = urn.symbols, urn.table, len(urn.counts), urn.position
+    symbols, table, size, position = urn.symbols, urn.tables, urn.alphabet_size, urn.position
     if position == 0:
         for symbol in range(size):
             add(table, 0, symbol, urn.counts[symbol], 0)
     while position < len(symbols) and has_room(coder):
-        symbol, total = code_symbol(coder, decoding, symbols[position], table, 0, size, 1.0, 0)
+        symbol, total = code_symbol(coder, decoding, symbols[position], urn, 0, 1.0, 0)
         if decoding:
             symbols[position] = symbol
         count = count_of(table, 0, symbol)

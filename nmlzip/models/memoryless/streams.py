@@ -28,7 +28,9 @@ _URN: Final = Layout(
     shift="i8",
     removed="i8",
     is_data="i8",
-    table=("i4", 17 * 32),
+    alphabet_size="i8",
+    tables=("i4", 17 * 32),
+    starts=("i4", 64),
 )
 _SPLITS: Final = Layout(
     splits=Pointer("i8"),
@@ -48,6 +50,7 @@ _MIXTURE: Final = Layout(
 def draw(coder: Coder, symbols: Bytes, counts: Integers, shift: int, *, removed: bool, is_data: bool = True) -> None:
     """Code symbols as draws from an urn that starts with these counts, and to which they may or may not return."""
     state = State(_URN, symbols=symbols, counts=counts, shift=shift, removed=removed, is_data=is_data)
+    state["alphabet_size"] = len(counts)
     coder.run(Kernel(_KERNELS, "draw"), len(symbols) >> shift, state)
 
 

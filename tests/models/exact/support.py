@@ -1,0 +1,38 @@
+"""Inputs, and short ways to run a model on one block."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+from nmlzip.coding.fields import Reader
+from nmlzip.models import registry
+from nmlzip.models.base import Block
+from nmlzip.models.options import Options
+
+ROOT = Path(__file__).parents[3]
+REFERENCE = json.loads((ROOT / "tests/reference-values.json").read_text())
+TEXT = (ROOT / "corpora/samples/prose.txt").read_bytes()
+ESTIMATORS = ["snml", "kt", "plugin", "laplace"]
+CLASS = (0.2, 0.4, 0.6, 0.8)
+
+
+def noise(size, values=256, seed=0):
+    return np.random.default_rng([size, seed]).integers(0, values, size, np.uint8).tobytes()
+
+
+def as_array(data):
+    return np.frombuffer(bytes(data), np.uint8)
+
+
+def account(data, costs=None, **options):
+    settled = registry.settle(Options(**options))
+    return registry.model(settled.model).account(Block(as_array(data)), settled, costs)
+
+
+def decode(coded, size):
+    return registry.method(coded.method).decode(Reader(coded.recipe + coded.payload), size).tobytes()
+
+
+def regret(result):
+    return result.meter.ideal_bits - result.ml_bits
