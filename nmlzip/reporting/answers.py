@@ -1,10 +1,14 @@
 """A report's findings in plain words."""
 
 from collections.abc import Iterator, Sequence
+from typing import Final
 
 from nmlzip.reporting import findings
-from nmlzip.reporting.document import Answer, number, plural
+from nmlzip.reporting.document import Answer, number, plural, signed
 from nmlzip.reporting.rows import Row
+
+_NOTABLE: Final = 100  # bits; a smaller figure keeps a decimal, and needs no explaining
+_HIGHEST_TRIED: Final = "That is the highest order tried, so a higher one may be shorter still."
 
 
 def answers(rows: Sequence[Row], size: int) -> Iterator[Answer]:
@@ -22,9 +26,8 @@ def answers(rows: Sequence[Row], size: int) -> Iterator[Answer]:
     yield from (Answer(question, " ".join(sentences)) for question, sentences in questions.items() if sentences)
 
 
-def _bits(value: float | None) -> str:
-    """Small figures keep a decimal."""
-    return f"{number(value, int(abs(value or 0) < 100 and not isinstance(value, int)))} bits"
+def _bits(value: float) -> str:
+    return f"{number(value, int(abs(value) < _NOTABLE and not isinstance(value, int)))} bits"
 
 
 def _shortest(rows: Sequence[Row], size: int) -> str:
@@ -48,7 +51,7 @@ def _markov_order(rows: Sequence[Row]) -> Iterator[str]:
             f"and the best at another order, {second.label}, needs {_bits(second.bits)}."
         )
         if best.order == max(score.order for score in scores):
-            yield "That is the highest order tried, so a higher one may be shorter still."
+            yield _HIGHEST_TRIED
         else:
             yield "The higher orders cost more to learn than their closer fit saves."
     if row := findings.selecting_row(rows):
@@ -60,7 +63,9 @@ def _signal_order(rows: Sequence[Row]) -> Iterator[str]:
         (order, bits), *others = findings.ranked(row.details["density_bits_by_order"])
         margin = f", by {_bits(others[0][1] - bits)} over order {others[0][0]}" if others else ""
         yield f"For autoregression, order {order}{margin}."
-        yield f"The {row.model} code ran as {row.chosen}, and spent {row.bits_per_sample:.3f} bits a sample."
+        if order == len(others):
+            yield _HIGHEST_TRIED
+        yield f"The {row.model} model wrote {row.chosen}, at {row.bits_per_sample:.3f} bits a sample."
 
 
 def _information(rows: Sequence[Row]) -> Iterator[str]:
@@ -83,8 +88,11 @@ def _budget(row: Row) -> str:
         if row.ml_bits is None
         else f"For {row.label}, the best fit in hindsight is {_bits(row.ml_bits)}."
     )
-    steps = ", ".join(f"{name} {bits:+z,.1f}".removesuffix(".0") for name, bits in findings.budget(row).items())
-    return f"{start} Then come {steps}, for a file of {_bits(8 * row.file_bytes)}."
+    steps = ", ".join(f"{name} {signed(bits)}" for name, bits in findings.budget(row).items())
+    saving = " Quantisation saved bits, as it caps the cost of very unlikely symbols." * (
+        row.quantisation_bits < -_NOTABLE
+    )
+    return f"{start} Then come {steps}, for a file of {_bits(8 * row.file_bytes)}.{saving}"
 
 
 def _verdict(rows: Sequence[Row]) -> str:

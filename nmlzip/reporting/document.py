@@ -47,5 +47,10 @@ def number(value: float | None, decimals: int = 0) -> str:
     return "-" if value is None else f"{value:z,.{decimals}f}"
 
 
+def signed(bits: float) -> str:
+    """A step up or down. Only a small one keeps a decimal."""
+    return f"{bits:+z,.{int(abs(bits) < 10)}f}"
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

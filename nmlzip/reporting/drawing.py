@@ -33,6 +33,7 @@ _STYLE: Final[dict[Any, Any]] = {
     "axes.titlelocation": "left",
     "axes.titlesize": 11,
     "axes.titleweight": "bold",
+    "axes.unicode_minus": False,
     "font.sans-serif": ["DejaVu Sans"],
     "font.size": 10.5,
     "grid.color": "#e8ebef",

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Final
 import numpy as np
 
 from nmlzip.reporting import findings
-from nmlzip.reporting.document import Excerpt, Plot, number
+from nmlzip.reporting.document import Excerpt, Plot, number, signed
 from nmlzip.reporting.drawing import COLOURS, GREY, INK, label_axes, whole_ticks
 from nmlzip.reporting.rows import Checkpoint, Row, Trace
 
@@ -88,7 +88,7 @@ def _draw_budget(row: Row, start: str, axes: "Axes") -> None:
     bars = axes.bar(range(len(sizes)), sizes, 0.6, [*starts, 0], color=[*colours, INK])
     for bar in bars:
         bar.set(edgecolor=bar.get_facecolor())  # or the smallest steps would not show
-    axes.bar_label(bars, [f"{size:+z,.1f}".removesuffix(".0") for size in sizes], padding=3)
+    axes.bar_label(bars, list(map(signed, sizes)), padding=3)
     label_axes(axes, "", f"bits above the\n{start}")
     axes.set_xticks(range(len(sizes)), [name.replace(" ", "\n") for name in (*steps, "total")], fontsize="small")
     axes.use_sticky_edges = False
@@ -99,15 +99,13 @@ def _draw_budget(row: Row, start: str, axes: "Axes") -> None:
 def _draw_sizes(rows: Sequence[Row], axes: "Axes") -> None:
     rows = findings.by_size(rows)[::-1]
     places, explained = range(len(rows)), findings.with_class(rows)
-    ideals = np.array([row.ideal_bits for row in rows]) / 8
-    fits = (
-        np.array([min(row.ml_bits or 0.0, row.ideal_bits) if row in explained else row.ideal_bits for row in rows]) / 8
-    )
+    sizes = np.array([row.file_bytes for row in rows])
+    ideals = np.minimum([row.ideal_bits / 8 for row in rows], sizes)  # quantisation can save more than framing costs
+    fits = np.minimum([(row.ml_bits or 0.0) / 8 if row in explained else np.inf for row in rows], ideals)
     axes.barh(places, fits, color=GREY)
     axes.barh(places, fits * [row in explained for row in rows], color=_FIT, label="fit")
     axes.barh(places, ideals - fits, left=fits, color=_REGRET, label="regret")
-    overheads = np.array([row.file_bytes for row in rows]) - ideals
-    bars = axes.barh(places, overheads, left=ideals, color=_OVERHEAD, label="overhead")
+    bars = axes.barh(places, sizes - ideals, left=ideals, color=_OVERHEAD, label="overhead")
     axes.bar_label(bars, [number(row.file_bytes) for row in rows], padding=4, fontsize="small")
     label_axes(axes, "bytes", "")
     axes.set_yticks(places, [row.label for row in rows])
@@ -125,7 +123,8 @@ def _regret_plots(rows: Sequence[Row]) -> Iterator[Plot]:
     caption = "Each point is the regret had the input ended there."
     for title, panel in panels.items():
         bounded = " A solid line never passes the dashed one of its colour." * (panel[0].bound_bits is not None)
-        yield Plot(f"Cumulative regret {title}", caption + bounded, partial(_draw_regret, panel, colours))
+        restarts = " Every new block pays to learn again." * any(row.blocks > 1 for row in panel)
+        yield Plot(f"Cumulative regret {title}", caption + bounded + restarts, partial(_draw_regret, panel, colours))
 
 
 def _draw_regret(rows: Sequence[Row], colours: dict[str, str], axes: "Axes") -> None:
@@ -155,7 +154,9 @@ def _cost_plots(rows: Sequence[Row]) -> Iterator[Plot | Excerpt]:
 
 def _draw_costs(rows: Sequence[Row], axes: "Axes") -> None:
     for row, colour in zip(rows, COLOURS, strict=False):
-        positions, bits = np.array(_trace(row).spent).T
+        spent = np.array(_trace(row).spent)
+        # The last stretch may be only a few bytes, so it joins the one before.
+        positions, bits = (np.delete(spent, -2, axis=0) if len(spent) > 2 else spent).T
         axes.stairs(np.diff(bits) / np.diff(positions), positions, baseline=None, color=colour, label=row.label, lw=1.3)
     label_axes(axes, "position, bytes", "bits a byte")
     axes.set_ylim(bottom=0)

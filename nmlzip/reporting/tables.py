@@ -41,11 +41,18 @@ def lengths(rows: Sequence[Row]) -> Table:
 
 
 def particulars(rows: Sequence[Row]) -> Iterator[Part]:
-    for guarantee, labels in _grouped((row.guarantee, row.label) for row in rows).items():
+    for guarantee, labels in _grouped((_guarantee(row), row.label) for row in rows).items():
         yield Answer(f"Checked for {', '.join(labels)}", guarantee)
     yield from _candidates(rows)
     yield from _signal_orders(rows)
     yield from _approximations(rows)
+
+
+def _guarantee(row: Row) -> str:
+    text = f"{row.guarantee[:1].upper()}{row.guarantee[1:]}."
+    if (limit := row.details.get("certificate_bits")) is not None:
+        text += f" That allows a payload of {number(limit)} bits. It took {number(row.payload_bits)}, as {row.chosen}."
+    return text
 
 
 def _decimals(column: Iterable[float | None]) -> int:

@@ -130,7 +130,8 @@ def _basis(points: int) -> Floats:
 
 
 def _true_curve(points: int, degree: int) -> Floats:
-    return np.dot(_basis(points)[:, : degree + 1], np.geomspace(1, 0.4, degree + 1))
+    coefficients = np.geomspace(1, 0.4, degree + 1, dtype=np.float64)
+    return _basis(points)[:, : degree + 1] @ coefficients
 
 
 def _degree_lengths(basis: Floats, values: Floats) -> tuple[Floats, Floats]:
