@@ -5,7 +5,6 @@ from typing import Final, NamedTuple
 import numpy as np
 
 from nmlzip.theory.complexity import parametric_complexity
-from nmlzip.theory.lengths import Integers
 from nmlzip.theory.special import Floats, log_sum, phi
 
 MAX_ENUMERATED_LENGTH: Final = 18
@@ -17,11 +16,6 @@ class SecondLevel(NamedTuple):
     factorised_totals: list[float]  # the probability that each order's fNML score hands out in all
     shares: list[float]  # of the normaliser D, from the sequences on which each order wins
     log_normaliser: float  # log D: what it costs not to know the order
-
-
-def all_sequences(n: int, m: int) -> Integers:
-    """One row for each of the `m^n` sequences."""
-    return np.arange(m**n)[:, None] // m ** np.arange(n)[::-1] % m
 
 
 def second_level_nml(n: int, max_order: int) -> SecondLevel:

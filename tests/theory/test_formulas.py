@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
+from itertools import product
 
 import numpy as np
 import pytest
@@ -43,7 +44,7 @@ def test_lengths_match_predicting_one_symbol_at_a_time(model, m, order):
 @pytest.mark.parametrize("model", [*ESTIMATORS, "nml"])
 @pytest.mark.parametrize(("n", "m"), [(7, 2), (5, 3), (3, 5)])
 def test_no_sequence_is_worse_than_the_worst_case_and_probabilities_sum_to_one(model, n, m):
-    every = selection.all_sequences(n, m)
+    every = list(product(range(m), repeat=n))
     lengths = np.array([sequences.ideal_bits(model, symbols, m) for symbols in every])
     fits = np.array([counts.ml_bits(*sequences.count(symbols, m)) for symbols in every])
     assert np.exp2(-lengths).sum() == pytest.approx(1)

@@ -126,12 +126,12 @@ def _order_lengths(symbols: Integers) -> tuple[Floats, Floats]:
 
 def _basis(points: int) -> Floats:
     """Legendre polynomials of unit size, so that every coefficient has the same prior effect."""
-    return legendre.legvander(np.linspace(-1, 1, points), _MAX_DEGREE) * np.sqrt(2 * np.arange(_MAX_DEGREE + 1) + 1)
+    scales = np.sqrt(2 * np.arange(_MAX_DEGREE + 1) + 1)
+    return np.asarray(legendre.legvander(np.linspace(-1, 1, points), _MAX_DEGREE) * scales, np.float64)
 
 
 def _true_curve(points: int, degree: int) -> Floats:
-    coefficients = np.geomspace(1, 0.4, degree + 1, dtype=np.float64)
-    return _basis(points)[:, : degree + 1] @ coefficients
+    return _basis(points)[:, : degree + 1] @ np.geomspace(1, 0.4, degree + 1, dtype=np.float64)
 
 
 def _degree_lengths(basis: Floats, values: Floats) -> tuple[Floats, Floats]:
