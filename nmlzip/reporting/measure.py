@@ -35,7 +35,7 @@ def report(
 
     By default that is sNML, KT and the plug-in at orders 0 to 2, NML and `mix`. The other options are those of
     `compress`, and each goes to the models that take it; `predictor=` adds a row for your own model. With `plots`,
-    the report also follows each code along the input, which takes two to three times as long.
+    the report also follows each code along the input, which takes longer.
     """
     runs = plan(_several(model), _several(order), data, **options)
     pieces = read_pieces(data) if hasattr(data, "read") else [byte_view(data)]
