@@ -109,10 +109,7 @@ class Job:
         checks.check_free(output, status, force)
         like = status if checks.is_named_file(self._path, status) else None
         with new_file(output, replace=force, like=like, durable=removes) as sink:
-            try:
-                self._code(source, sink)
-            except TrailingDataError as problem:
-                raise Refusal(f"{problem}; use -dc to get the valid data before it") from None
+            self._code(source, sink)
             if removes and self._settings.compressing:
                 self._verify(source, status, sink)
 

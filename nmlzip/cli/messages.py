@@ -1,5 +1,6 @@
 """One-line messages on stderr, and the exit status that they add up to."""
 
+import errno
 import os
 import sys
 import threading
@@ -16,7 +17,14 @@ ERROR: Final = 1
 WARNING: Final = 2
 
 _STDERR: Final = 2
-_lock = threading.RLock()
+_REMEDIES: Final[dict[int | None, str]] = {
+    errno.ENOENT: "check the name",
+    errno.EACCES: "check the rights on the file and its folder",
+    errno.ENAMETOOLONG: "choose a shorter name",
+    **dict.fromkeys([errno.ENOSPC, errno.EDQUOT], "make room, or write elsewhere"),
+    **dict.fromkeys([errno.EROFS, errno.EFBIG], "write elsewhere"),
+}
+lock = threading.RLock()  # held while writing; a signal handler may take it again
 _status_width = 0  # of the line that `show_status` left on the terminal
 
 
@@ -47,7 +55,7 @@ def describe(problem: Exception) -> str:
     """Why something failed, without the file's name."""
     match problem:
         case OSError(strerror=str(cause)):
-            return cause
+            return f"{cause}; {_REMEDIES[problem.errno]}" if problem.errno in _REMEDIES else cause
         case MemoryError():
             return "out of memory; try fewer threads, or state the limit with --memory"
         case click.UsageError(ctx=context) if context:
@@ -82,7 +90,7 @@ def has_colour() -> bool:
 def _say(name: str | None, text: str, colour: str | None) -> None:
     prefix = click.style("nmlzip:", fg=colour) if colour and has_colour() else "nmlzip:"
     line = printable(text if name is None else f"{name}: {text}")
-    with _lock:
+    with lock:
         erase_status()
         _write(f"{prefix} {line}\n")
 
@@ -90,7 +98,7 @@ def _say(name: str | None, text: str, colour: str | None) -> None:
 def show_status(line: str) -> None:
     """Put a line on the terminal until the next status or message replaces it."""
     global _status_width
-    with _lock:
+    with lock:
         width = len(click.unstyle(line))
         _status_width = max(_status_width, width)
         _write(f"\r{line}{' ' * (_status_width - width)}")
@@ -98,7 +106,7 @@ def show_status(line: str) -> None:
 
 def erase_status() -> None:
     global _status_width
-    with _lock:
+    with lock:
         if _status_width:
             _write(f"\r{' ' * _status_width}\r")
             _status_width = 0

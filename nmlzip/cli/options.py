@@ -12,6 +12,7 @@ from nmlzip.models.registry import MODELS
 
 Decorator: TypeAlias = Callable[[Any], Any]
 
+_MODELS: Final = {name: entry for name, entry in MODELS.items() if name != "own"}  # that one needs Python code
 _UNIT_BITS: Final = {"": 0, "k": 10, "m": 20, "g": 30, "t": 40}
 
 
@@ -46,13 +47,13 @@ def stacked(*decorators: Decorator) -> Decorator:
 
 def model_options(several: bool = False) -> Decorator:
     """Each is None when not given. With `several`, `model` and `order` are tuples."""
-    summaries = "\n".join(f"{name}: {entry.summary}" for name, entry in MODELS.items())
+    summaries = "\n".join(f"{name}: {entry.summary}" for name, entry in _MODELS.items())
     repeat = " May be repeated." if several else ""
     return stacked(
         click.option(
             "-m",
             "--model",
-            type=click.Choice(list(MODELS)),
+            type=click.Choice(list(_MODELS)),
             metavar="MODEL",
             multiple=several,
             help=f"The model.{repeat or f' Default: {DEFAULT_MODEL}.'}\n\n\b\n{summaries}",

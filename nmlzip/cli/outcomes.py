@@ -10,8 +10,8 @@ from nmlzip.cli import messages
 from nmlzip.cli.job import Outcome
 from nmlzip.cli.messages import OK, WARNING, Skip
 from nmlzip.cli.output import STDOUT_NAME, open_stream
-from nmlzip.cli.settings import Settings
-from nmlzip.errors import LimitError
+from nmlzip.cli.settings import Action, Settings
+from nmlzip.errors import DamagedError, LimitError, TrailingDataError
 
 _ROW: Final = "{:>7} {:>13} {:>13} {:>7} {:>9}  {:<12} {}\n"
 _HEADING: Final = _ROW.format("streams", "compressed", "uncompressed", "ratio", "memory", "model", "name")
@@ -54,8 +54,18 @@ class Teller:
             if isinstance(problem, BrokenPipeError) or problem.filename == STDOUT_NAME:
                 raise problem
             name = problem.filename if isinstance(problem.filename, str) else name
-        remedy = "; raise the limit with --memory, or use a larger machine" if isinstance(problem, LimitError) else ""
-        (self._warn if isinstance(problem, Skip) else self._error)(name, messages.describe(problem) + remedy)
+        tell = self._warn if isinstance(problem, Skip) else self._error
+        tell(name, messages.describe(problem) + self._remedy(problem))
+
+    def _remedy(self, problem: Exception) -> str:
+        match problem:
+            case LimitError():
+                return "; allow more with --memory"
+            case TrailingDataError():
+                return "; use -dc to get the valid data before it"
+            case DamagedError() if self._settings.action is not Action.RECOVER:
+                return "; -d --recover saves any intact blocks"
+        return ""
 
     def _error(self, name: str, text: str) -> None:
         self.status = messages.error(name, text)

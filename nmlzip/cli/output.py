@@ -16,7 +16,7 @@ STDOUT_NAME: Final = "(stdout)"
 # Not derived from the final name, which may already be as long as a name can be.
 TEMPORARY_NAME: Final = re.compile(r"\.nmlzip-[0-9a-f]{12}\.tmp")
 
-_UNSUPPORTED: Final = {errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP, errno.EPERM, errno.EACCES}
+_UNSUPPORTED: Final = {errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP}
 _BINARY: Final = getattr(os, "O_BINARY", 0)
 
 _UMASK: Final = os.umask(0o077)  # setting it is the only way to read it
@@ -71,7 +71,7 @@ def new_file(path: str, *, replace: bool, like: os.stat_result | None = None, du
             _set_metadata(sink.descriptor, like)
             if durable or (replace and os.path.lexists(path)):
                 with blaming(path):
-                    os.fsync(sink.descriptor)
+                    _sync(sink.descriptor)
         with blaming(path):
             (os.replace if replace else _rename_if_free)(temporary, path)
             if durable:
@@ -115,15 +115,25 @@ def _rename_if_free(temporary: str, path: str) -> None:
     except OSError as problem:
         if os.path.lexists(path):
             raise already_exists(path) from None
-        if problem.errno not in _UNSUPPORTED:
+        if problem.errno not in _UNSUPPORTED and not isinstance(problem, PermissionError):
             raise
         os.rename(temporary, path)  # a file system without hard links
 
 
 def _sync_folder(folder: str) -> None:
     try:
-        with closing(Sink(os.open(folder, os.O_RDONLY), folder)) as opened:
-            os.fsync(opened.descriptor)
+        descriptor = os.open(folder, os.O_RDONLY)
+    except PermissionError:  # a folder may be writable and not readable
+        return
+    try:
+        _sync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _sync(descriptor: int) -> None:
+    try:
+        os.fsync(descriptor)
     except OSError as problem:
         if problem.errno not in _UNSUPPORTED:
             raise

@@ -36,16 +36,16 @@ class Progress(Watcher):
 
 @contextmanager
 def showing(progress: Progress) -> Iterator[None]:
-    finished, drawing = threading.Event(), threading.RLock()
+    finished = threading.Event()
 
     def draw() -> None:
         for line in _lines(progress, finished):
-            with drawing:
+            with messages.lock:
                 if not finished.is_set():
                     messages.show_status(line)
 
     def erase() -> None:
-        with drawing:
+        with messages.lock:
             finished.set()
             messages.erase_status()
 

@@ -56,9 +56,9 @@ def test_failure_after_the_rename_keeps_both_files(fault):
     assert files() == {"f": TEXT, "f.nml": packed()}
 
 
-def test_folder_that_cannot_be_synced_is_no_error():
+def test_file_system_that_cannot_sync_is_no_error():
     put("f")
-    assert run("--rm", "f", prelude=failing("fsync", "EINVAL", IS_FOLDER)) == SILENT
+    assert run("--rm", "f", prelude=failing("fsync", "EINVAL")) == SILENT
     assert files() == {"f.nml": packed()}
 
 

@@ -1,0 +1,178 @@
+"""Small seeded inputs and options that, between them, reach every model and method. `test_damage` checks that."""
+
+import io
+import random
+import struct
+import tarfile
+import wave
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+import nmlzip
+from nmlzip.models.options import MIN_BLOCK_SIZE
+
+
+def text(size, seed=0):
+    chance = random.Random(seed)
+    words = ["".join(chance.choices("eettaaoinshrdlucm", k=chance.randint(1, 8))) for _ in range(200)]
+    lines = (" ".join(chance.choices(words, range(200, 0, -1), k=9)).capitalize() for _ in range(size // 16 + 1))
+    return ".\n".join(lines).encode()[:size]
+
+
+def source_code(size):
+    names = text(size).decode().lower().replace(".", "").split()
+    lines = (f"    if ({a}[i] != NULL) {{\n\t{b} = {a}->{b}(x);\n    }}\n" for a, b in pairwise(names))
+    return "".join(lines).encode()[:size]
+
+
+def table(size):
+    chance = random.Random(1)
+    return "".join(f"{row},{chance.choice('ABC')},{chance.randrange(900)}.5\n" for row in range(size)).encode()[:size]
+
+
+def machine_code(size):
+    """Common x86-64 instructions, and calls to a few fixed addresses."""
+    chance, code = random.Random(2), bytearray()
+    instructions = [bytes.fromhex(each) for each in ("55", "4889e5", "488b45f8", "4885c0", "0f84", "4889c7", "c3")]
+    while len(code) < size:
+        code += b"".join(chance.choices(instructions, k=4))
+        code += struct.pack("<Bi", 0xE8, chance.choice([16, 900, 4000]) - len(code) - 5)
+    return bytes(code[:size])
+
+
+def records(count):
+    chance = random.Random(3)
+    return b"".join(
+        struct.pack("<IH5sB", 7 * n, chance.randrange(9), b"name", chance.randrange(256)) for n in range(count)
+    )
+
+
+def walk(*shape):
+    """Integers that change little along every axis."""
+    values = np.random.default_rng(4).integers(-3, 4, shape)
+    for axis in range(len(shape)):
+        values = values.cumsum(axis)
+    return values
+
+
+def wav(frames):
+    file = io.BytesIO()
+    with wave.open(file, "wb") as writer:
+        writer.setparams((2, 2, 8000, frames, "NONE", ""))
+        writer.writeframes((walk(frames, 2) * 37 + walk(2, frames).T).astype("<i2").tobytes())
+    return file.getvalue()
+
+
+def npy(array):
+    np.save(file := io.BytesIO(), array)
+    return file.getvalue()
+
+
+def pgm(side):
+    return b"P5 %d %d 255\n" % (side, side) + (walk(side, side) // 2 + 128).astype(np.uint8).tobytes()
+
+
+def fasta(count):
+    bases = "".join(random.Random(5).choices("ACGT", k=count))
+    bases += "NNNN" + bases[count // 2 :: -1].translate(str.maketrans("ACGT", "tgca"))
+    return "\n".join([">one", *(bases[at : at + 60] for at in range(0, len(bases), 60)), ""]).encode()
+
+
+def tar(*contents):
+    file = io.BytesIO()
+    with tarfile.open(fileobj=file, mode="w", format=tarfile.USTAR_FORMAT) as archive:
+        for index, content in enumerate(contents):
+            member = tarfile.TarInfo(str(index))
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+    return file.getvalue()
+
+
+class LastByteAgain:
+    """A caller's own model."""
+
+    def __init__(self):
+        self.weights = np.ones(256)
+
+    def predict(self):
+        return self.weights / self.weights.sum()
+
+    def update(self, symbol):
+        self.weights = np.ones(256)
+        self.weights[symbol] = 9999
+
+
+class Sample(NamedTuple):
+    data: bytes
+    options: dict
+
+    def compress(self, **more):
+        return nmlzip.compress(self.data, **self.options | more)
+
+    def decompress(self, archive, **more):
+        return nmlzip.decompress(archive, predictor=self.options.get("predictor"), **more)
+
+
+def _sample(data, **options):
+    return Sample(data, options)
+
+
+NOISE = random.Random(6).randbytes(20_000)
+BIASED = bytes(random.Random(7).choices(b"\0\1\x10\x81", [9, 3, 3, 1], k=300))
+COINS = (0.1, 0.4, 0.8)
+
+SAMPLES = {
+    "noise": _sample(NOISE[:40]),
+    "constant": _sample(bytes(3000)),
+    "short text": _sample(b"to be or not to be, " * 4),
+    "text": _sample(text(3000)),
+    "text -1": _sample(text(3000), level=1),
+    "text -9": _sample(text(3000), level=9),
+    "source code": _sample(source_code(3000)),
+    "table": _sample(table(3000)),
+    "x86": _sample(machine_code(6000)),
+    "records": _sample(records(400)),
+    "wav": _sample(wav(1500)),
+    "wav -9": _sample(wav(1500), level=9),
+    "npy integers": _sample(npy(walk(40, 40).astype(">i4"))),
+    "npy floats": _sample(npy((walk(40, 40) / 7).astype("<f4"))),
+    "npy doubles": _sample(npy(walk(600) / 100)),
+    "raw samples": _sample(walk(8, 12, 14).astype("<i2").tobytes(), dtype="<i2", shape=(8, 12, 14)),
+    "pgm": _sample(pgm(64)),
+    "fasta": _sample(fasta(5000)),
+    "repeats": _sample(NOISE * 8),
+    "tar": _sample(tar(text(3000), wav(5000), NOISE)),
+    "snml": _sample(text(300), model="snml"),
+    "kt": _sample(BIASED, model="kt", order=0),
+    "kt sparse": _sample(text(300), model="kt", order=8, alphabet="used"),
+    "plugin": _sample(text(300), model="plugin", order=1),
+    "laplace": _sample(BIASED, model="laplace", order=9, alphabet="bits"),
+    "nml": _sample(BIASED, model="nml"),
+    "nml bits": _sample(BIASED, model="nml", alphabet="bits"),
+    "nml class": _sample(BIASED, model="nml", coins=COINS),
+    "two-part": _sample(BIASED, model="two-part", alphabet="used"),
+    "two-part grid": _sample(BIASED, model="two-part", alphabet="bits", grid="fisher"),
+    "two-part class": _sample(BIASED, model="two-part", coins=COINS),
+    "bayes": _sample(BIASED, model="bayes", coins=COINS),
+    "mdl": _sample(text(300), model="mdl"),
+    "ctw": _sample(text(300), model="ctw"),
+    "ar": _sample(wav(200), model="ar"),
+    "own": _sample(b"a" * 20 + b"b" * 10, model="own", predictor=LastByteAgain),
+}
+
+
+@cache
+def archive(name):
+    return SAMPLES[name].compress()
+
+
+@cache
+def in_blocks(name):
+    """The sample repeated or cut to make three blocks, and its archive."""
+    data, options = SAMPLES[name]
+    block_size = max(MIN_BLOCK_SIZE, len(data))
+    sample = Sample((data * (3 * block_size // len(data)))[: 2 * block_size + 30], options)
+    return sample, sample.compress(block_size=block_size)
