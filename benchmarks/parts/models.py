@@ -60,6 +60,7 @@ def memory(workload: Workload) -> Iterator[Figure]:
     with Bench() as bench:
         theirs = _measure(bench, ProgramCoder("xz -9", "xz -9 -T1", "xz -d -T1"), many)
         for coder in [*commands, ProgramCoder("report", report, "cat")]:
+            _measure(bench, coder, few[:block])  # or the compiler's memory might count
             before, after = _measure(bench, coder, few), _measure(bench, coder, many)
             added = max(
                 after.compress_peak_bytes - before.compress_peak_bytes,
