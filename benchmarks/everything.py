@@ -28,6 +28,7 @@ PARTS: Final = {
     "parallel": in_python.parallel,
 }
 WORST_SHOWN: Final = 12
+NOTICEABLE_SECONDS: Final = 0.05  # beside a quicker peer, a ratio only tells how long Python takes to start
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -61,8 +62,8 @@ def main() -> int:
                 print(figure, flush=True)
                 figures.append(figure)
     # nmlzip decodes as slowly as it encodes, by its nature, so the gaps to LZ77 decoders would crowd out all others.
-    gaps = sorted((figure for figure in figures if not figure.is_decoding), key=lambda figure: -figure.ratio)
-    show("The widest gaps, decoding apart", gaps[:WORST_SHOWN])
+    gaps = [figure for figure in figures if not figure.is_decoding and figure.theirs >= NOTICEABLE_SECONDS]
+    show("The widest gaps, decoding and start-up apart", sorted(gaps, key=lambda figure: -figure.ratio)[:WORST_SHOWN])
     flagged = [figure for figure in figures if figure.flag]
     show("Flagged", flagged)
     return int(bool(flagged))
