@@ -16,7 +16,10 @@ SMALLEST_GUESS: Final = 1 << 13
 _FRAME: Final = 24  # every width divides it
 _WINDOW: Final = 16 * _FRAME
 _WINDOWS: Final = 24
+_FEWEST_WINDOWS: Final = 5
 _CHANNELS: Final = (1, 2, 3, 4)
+_LENGTHS: Final = 65
+_HISTOGRAM_STARTS: Final = np.arange(2 * len(_CHANNELS)).reshape(-1, 2, 1) * _LENGTHS
 _WORTHLESS: Final = 7.8  # bits a byte
 _MISALIGNED: Final = 1.01  # the handicap of samples that begin at an odd place
 _NEARLY: Final = 1.05  # the rough score may be this much worse than that of the bytes in any order
@@ -37,20 +40,20 @@ class Guess(NamedTuple):
     channels: int
 
 
-def _symbol_bits(symbols: NDArray[np.int32]) -> float:
-    return float(entropy_bits(np.bincount(symbols.ravel())))
+def _difference_counts(numbers: Numbers) -> NDArray[np.intp]:
+    """For each number of channels, histograms of how many zeros end a difference, and of how many bits remain."""
+    most = len(_CHANNELS)
+    differences = np.stack([numbers[:, most:] - numbers[:, most - lag : -lag] for lag in _CHANNELS]).reshape(most, -1)
+    zeros = bit_lengths(np.bitwise_and(differences, -differences))
+    symbols = np.stack([zeros, bit_lengths(differences) - zeros], axis=1) + _HISTOGRAM_STARTS
+    return np.bincount(symbols.ravel(), minlength=most * 2 * _LENGTHS).reshape(most, 2, _LENGTHS)
 
 
-def _difference_cost(numbers: Numbers, lag: int) -> float:
-    """Bits for each difference: how many zeros end it, how many bits lie above those, and then these bits."""
-    differences = numbers[:, lag:] - numbers[:, :-lag]
-    zeros = bit_lengths(differences & -differences)
-    lengths = bit_lengths(differences) - zeros
-    return (_symbol_bits(zeros) + _symbol_bits(lengths) + int(lengths.sum())) / lengths.size
-
-
-def _cheapest_channels(numbers: Numbers) -> tuple[float, int]:
-    return min((_difference_cost(numbers, channels) * (1 + channels / 100), channels) for channels in _CHANNELS)
+def _difference_costs(counts: NDArray[np.intp]) -> NDArray[np.float64]:
+    """Bits for each difference, were it coded as those two lengths and then its bits. Fewer channels win ties."""
+    lengths, entropies = counts[..., 1, :], entropy_bits(counts)
+    bits = entropies[..., 0] + entropies[..., 1] + lengths @ np.arange(_LENGTHS)
+    return bits / lengths.sum(axis=-1) * (1 + np.array(_CHANNELS) / 100)
 
 
 def _likely_starts(restlessness: NDArray[np.int64], sample: SampleType) -> list[int]:
@@ -76,13 +79,15 @@ def _score_guesses(probe: Bytes) -> dict[Guess, float]:
     """Rough bits per byte."""
     changes = bit_lengths((probe[:, _FRAME:] - probe[:, :-_FRAME]).view(np.int8))
     restlessness = changes.reshape(-1, _FRAME).sum(axis=0)
-    scores = {}
-    for sample in _TYPES:
-        for start in _likely_starts(restlessness, sample):
-            numbers = to_numbers(probe[:, start : start + _WINDOW].ravel(), sample).reshape(_WINDOWS, -1)
-            cost, channels = _cheapest_channels(numbers)
-            scores[Guess(sample, start, channels)] = cost / sample.width * _handicap(start)
-    return scores
+    layouts = [(sample, start) for sample in _TYPES for start in _likely_starts(restlessness, sample)]
+    counts = [
+        _difference_counts(to_numbers(probe[:, start : start + _WINDOW].ravel(), sample).reshape(len(probe), -1))
+        for sample, start in layouts
+    ]
+    return {
+        Guess(sample, start, _CHANNELS[costs.argmin()]): float(costs.min()) / sample.width * _handicap(start)
+        for (sample, start), costs in zip(layouts, _difference_costs(np.array(counts)), strict=True)
+    }
 
 
 def _handicap(start: int) -> float:
@@ -91,16 +96,19 @@ def _handicap(start: int) -> float:
 
 def guess_type(data: Bytes) -> Guess | None:
     """A rough score picks a few finalists, if any, and the real coder chooses among them."""
-    if len(data) < SMALLEST_GUESS or _is_text(probe := _windows(data, _WINDOWS, _WINDOW)):
+    count = min(_FEWEST_WINDOWS + (len(data) >> 15), _WINDOWS)
+    if len(data) < SMALLEST_GUESS or _is_text(probe := _windows(data, count, _WINDOW)):
         return None
     scores = _score_guesses(probe)
-    limit = min(_symbol_bits(probe.astype(np.int32)) / probe.size * _NEARLY, _WORTHLESS)
+    limit = min(float(entropy_bits(np.bincount(probe.ravel()))) / probe.size * _NEARLY, _WORTHLESS)
     ranked = sorted(scores, key=scores.__getitem__)
     if scores[ranked[0]] >= limit:
         return None
-    # Floats with few digits pass for integers, so the best kind of float always has a place.
-    finalists = list(dict.fromkeys([*ranked[:_FINALISTS], next(guess for guess in ranked if guess.type.kind == "f")]))
-    stretches = _windows(data, min(_TRIAL_WINDOWS, len(data) // _TRIAL_WINDOW), _TRIAL_WINDOW)
+    # Floats pass for integers until their decimals are seen, so the best wide guesses are tried as floats too.
+    wide = [next(guess for guess in ranked if guess.type.width == width) for width in (4, 8)]
+    floats = [guess._replace(type=guess.type._replace(kind="f")) for guess in wide]
+    finalists = list(dict.fromkeys(ranked[:_FINALISTS] + floats))
+    stretches = _windows(data, min(1 + (len(data) >> 17), _TRIAL_WINDOWS), _TRIAL_WINDOW)
 
     def trial(guess: Guess) -> float:
         joined = stretches[:, guess.start : guess.start + _TRIAL_WINDOW].ravel()
@@ -117,4 +125,4 @@ def guess_channels(samples: Samples) -> int:
         return 1
     places = probe_places(0, samples.count - length, _WINDOWS)[:, None] + np.arange(length)
     numbers = samples.at(places.ravel()).reshape(places.shape)
-    return _cheapest_channels(numbers)[1]
+    return _CHANNELS[_difference_costs(_difference_counts(numbers)).argmin()]

@@ -13,23 +13,25 @@ CORRECTION_TUNING: Final = _FAST
 
 def _for_wave(level: int) -> Tuning:
     if level <= 3:
-        return _FAST._replace(stride=6, period=8, forgetting=18)
+        return _FAST._replace(stride=12, forgetting=22, long_filter=2, long_rate=12)
     if level <= 6:
         return _THOROUGH._replace(long_filter=16, long_rate=11, middle_filter=2, middle_rate=9)
-    filters = _THOROUGH._replace(long_filter=96, long_rate=16, middle_filter=16, middle_rate=10, short_filter=2)
-    return filters._replace(short_rate=9, taps=3, period=2, forgetting=25, units=1, network_rate=46)
+    filters = _THOROUGH._replace(long_filter=64, long_rate=16, middle_filter=16, middle_rate=10, short_filter=2)
+    return filters._replace(short_rate=9, taps=3, period=2, forgetting=25, units=1, network_rate=44)
 
 
-def _for_array(level: int, is_rich: bool) -> Tuning:
+def _for_array(level: int, is_wide: bool) -> Tuning:
     if level <= 3:
         return _FAST
     if level <= 6:
-        return _FAST._replace(taps=2 if is_rich else 1, stride=4 if is_rich else 6, units=1, network_rate=42)
-    return _THOROUGH._replace(taps=3 if is_rich else 2, period=16, forgetting=34, units=4, network_rate=45)
+        taps, stride = (2, 2) if is_wide else (1, 4)
+        return _FAST._replace(taps=taps, stride=stride, period=24, forgetting=30, units=1, network_rate=41)
+    taps, units = (3, 4) if is_wide else (2, 6)
+    return _THOROUGH._replace(taps=taps, period=16, forgetting=33, units=units, network_rate=44)
 
 
 def tuning_for(level: int, sample: SampleType, grid: Grid) -> Tuning:
-    """Time is counted per byte, so wide samples can afford more taps; at the top levels, so can volumes."""
+    """Time is counted per byte, so wide samples can afford more taps."""
     if not grid.columns:
         return _for_wave(level)
-    return _for_array(level, is_rich=sample.width > 1 or (level > 6 and grid.rows > 0))
+    return _for_array(level, is_wide=sample.width > 1)

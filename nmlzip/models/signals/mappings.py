@@ -13,7 +13,7 @@ from nmlzip.models.signals.samples import Numbers, float_numbers, float_values
 
 FILL_KEY: Final = -1
 NO_CORRECTION: Final = 64
-MAX_PALETTE: Final = 1 << 18
+MAX_PALETTE: Final = 1 << 19
 MANTISSA_BITS: Final = {2: 10, 4: 23, 8: 52}
 _LARGEST_MULTIPLE: Final = 2.0**53
 

@@ -32,7 +32,7 @@ from nmlzip.models.signals.state import state_memory
 from nmlzip.models.signals.survey import Plan, best_plan, plain_plan
 
 _KERNEL: Final = Kernel("nmlzip.models.signals.kernels.loop", "code_piece")
-WORKING_MEMORY: Final = 24 << 20  # pieces, a palette and its tables
+WORKING_MEMORY: Final = 32 << 20  # pieces, a palette and its tables
 
 
 def _code_piece(coder: Encoder | Decoder, state: State, keys: Numbers) -> Numbers:

@@ -76,7 +76,7 @@ def find_grid(data: Bytes, sample: SampleType, channels: int) -> Grid:
     grids = [Grid(channels, columns) for columns in sorted(_likely_rows(_echoes(bends, longest)[::channels]))]
     if not grids:
         return Grid(channels)
-    count = min(max(_TRIAL_SAMPLES, _TRIAL_ROWS * grids[-1].row), samples.count)
+    count = min(max(min(_TRIAL_SAMPLES, 2 * longest), _TRIAL_ROWS * grids[-1].row), samples.count)
     liveliest = min(starts[np.count_nonzero(bends, axis=1).argmax()], samples.count - count)
     stretch = data[liveliest * sample.width :][: count * sample.width]
     grid = min([Grid(channels), *grids], key=lambda grid: trial_size(stretch, sample, grid) * _handicap(grid))

@@ -100,7 +100,8 @@ def _misses(numbers: Numbers, width: int, divisor: int | Numbers) -> tuple[Numbe
 
 def _find_divisor(probes: Numbers, width: int, tolerance: int) -> int | None:
     """The smallest divisor that nearly all probes fit, and that is too small for them to fit by chance."""
-    probes = np.unique(probes[:: 1 + len(probes) // 256])
+    probes = np.unique(probes)
+    probes = probes[:: 1 + len(probes) // 256]
     multiples, misses = _misses(probes, width, _DIVISORS[:, None])
     fits = np.count_nonzero(misses <= tolerance, axis=1) >= 0.95 * len(probes)
     is_coarse = abs(multiples) < 1 << MANTISSA_BITS[width] - 1 - 2 * tolerance
@@ -143,7 +144,7 @@ def _as_palette(samples: Samples, probes: Numbers, fill: int | None) -> Plan | N
         watch.current().check()
         values = np.sort(np.concatenate([values, piece]))
         values = values[np.append(True, values[1:] != values[:-1])]
-        if len(values) > min(samples.count // 6, MAX_PALETTE):
+        if len(values) > min(samples.count // 3, MAX_PALETTE):
             return None
     fill_key = None if fill is None else int(np.searchsorted(values, fill))
     return _integer_plan(Palette(values), len(values) - 1, probes[:1], fill_key)

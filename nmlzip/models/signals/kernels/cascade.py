@@ -11,7 +11,8 @@ from nmlzip.models.signals.kernels.numbers import clamp
 from nmlzip.models.signals.state import STAGES
 
 GAIN_RATE = 2.0**-7
-OUTLIER = 3.0  # in scales: a larger error teaches no more
+LARGEST_GAIN = 1.5
+OUTLIER = 3.0  # in spreads: a larger error teaches no more
 
 
 @inline
@@ -34,28 +35,29 @@ def predict_cascade(state: Record) -> float:
 
 
 @inline
-def train_cascade(state: Record, residual: float, surprise: float, inverse_scale: float) -> None:
-    """`residual` is the linear prediction's error; `surprise` is the final error in scales, clamped."""
-    weights, history = state.filter_weights, state.filter_history
+def _train_filter(state: Record, stage: int, target: float, limit: float) -> None:
+    """Step the weights towards `target`, and add it to the history."""
+    weights, history, length = state.filter_weights, state.filter_history, state.lengths[stage]
+    index, start = state.channel * STAGES + stage, _filter_start(state, stage)
+    head, energy = state.filter_heads[index], state.filter_energies[index]
+    window, error = 2 * start + head, clamp(target - state.stage_outputs[stage], -limit, limit)
+    step = np.float32(state.filter_rates[stage] * error / (energy + 0.25 * limit * limit))
+    for lane in range(0, length, LANES):
+        steps = step * load(state.tap_rates, state.stage_starts[stage] + lane)
+        store(weights, start + lane, load(weights, start + lane) + load(history, window + lane) * steps)
+    oldest, newest = np.float64(history[window]), np.float64(np.float32(target))
+    state.filter_energies[index] = abs(energy + newest * newest - oldest * oldest)
+    history[window] = history[window + length] = newest
+    state.filter_heads[index] = head + 1 if head + 1 < length else 0
+
+
+@inline
+def train_cascade(state: Record, residual: float, error: float, spread: float, inverse_spread: float) -> None:
+    """`residual` is what least squares left over, and `error` what the whole cascade did."""
+    surprise = clamp(error * inverse_spread, -2.0, 2.0)
     for stage in range(state.stages):
-        length = state.lengths[stage]
-        index, start = state.channel * STAGES + stage, _filter_start(state, stage)
-        head, output = state.filter_heads[index], state.stage_outputs[stage]
-        window = 2 * start + head
-        energy, error = state.filter_energies[index], residual - output
-        limit = OUTLIER / inverse_scale
-        step = np.float32(state.filter_rates[stage] * clamp(error, -limit, limit) / (energy + 0.25 * limit * limit))
-        for lane in range(0, length, LANES):
-            store(
-                weights,
-                start + lane,
-                load(weights, start + lane)
-                + load(history, window + lane) * (step * load(state.tap_rates, state.stage_starts[stage] + lane)),
-            )
-        gain = state.filter_gains[index] + GAIN_RATE * surprise * clamp(output * inverse_scale, -1.0, 1.0)
-        state.filter_gains[index] = clamp(gain, 0.0, 1.5)
-        oldest, newest = np.float64(history[window]), np.float64(np.float32(residual))
-        state.filter_energies[index] = abs(energy + newest * newest - oldest * oldest)
-        history[window] = history[window + length] = newest
-        state.filter_heads[index] = head + 1 if head + 1 < length else 0
+        _train_filter(state, stage, residual, OUTLIER * spread)
+        index, output = state.channel * STAGES + stage, state.stage_outputs[stage]
+        gain = state.filter_gains[index] + GAIN_RATE * surprise * clamp(output * inverse_spread, -1.0, 1.0)
+        state.filter_gains[index] = gain = clamp(gain, 0.0, LARGEST_GAIN)
         residual -= output * gain

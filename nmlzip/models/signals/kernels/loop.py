@@ -57,35 +57,48 @@ def _fit_number(state: Record) -> int:
 
 
 @inline
+def _code_with_network(
+    coder: Record, decoding: bool, state: Record, mean: float, spread: float, situation: int, is_lesson: bool
+) -> tuple[int, float]:
+    """Code the key, correcting the prediction if there is a network. Returns the key and the scale that was used."""
+    shift, stretch = run_network(state) if state.units else (0.0, 0.0)
+    scale = spread
+    if state.units:
+        mean, scale = mean + shift * spread, spread * rough_exp2(stretch)
+    mean = clamp(mean, state.lowest_mean, state.highest_mean)
+    key = code_key(coder, decoding, state, state.keys[state.done], mean, scale, situation, is_lesson)
+    error = value_of(state, key) - mean
+    # The first and last key take the tails, so a mean that lies beyond them has nothing to learn.
+    if state.units and not ((key == state.lowest and error >= 0) or (key == state.highest and error <= 0)):
+        inverse_scale = 1 / scale
+        train_network(state, error * inverse_scale, stretch, spread * inverse_scale)
+    return key, scale
+
+
+@inline
 def _code_predicted(coder: Record, decoding: bool, state: Record, situation: int) -> None:
-    """`situation` is 1 where a flat stretch has just ended, and otherwise 0."""
+    """`situation` is 1 just after a flat stretch or a fill, and otherwise 0."""
     fit, anchor = _fit_number(state), state.values[state.now - state.channels]
     state.to_skip[fit] -= 1
     is_lesson = state.to_skip[fit] < 0 or situation != 0
-    blend, has_cascade = 2 * fit + situation, state.stages > 0
+    blend = 2 * fit + situation
     errors = gather(state.errors, state.now, state.error_distances, LANES * state.channel)
     spread = clamp(predict_spread(state, blend, errors) + state.least_spread, state.least_spread, LARGEST_SPREAD)
     inverse_spread = 1 / spread
     mean = linear = clamp(predict_linear(state, fit, anchor), -LARGEST_VALUE, LARGEST_VALUE)
-    if has_cascade:
+    if state.stages:
         mean += predict_cascade(state)
-    scale, inverse_scale = spread, inverse_spread
+    mean = clamp(mean, state.lowest_mean, state.highest_mean)
     if state.units:
         set_inputs(state, errors, mean, mean - anchor, spread, inverse_spread)
-        shift, stretch = run_network(state)
-        mean, scale = mean + shift * spread, spread * rough_exp2(stretch)
-        inverse_scale = 1 / scale
-    mean = clamp(mean, state.lowest_mean, state.highest_mean)
 
-    key = code_key(coder, decoding, state, state.keys[state.done], mean, scale, situation, is_lesson)
+    key, scale = _code_with_network(coder, decoding, state, mean, spread, situation, is_lesson)
 
+    # This error leaves out the network's correction. Fed its own errors, the network can oscillate.
     value = value_of(state, key)
     error = value - mean
-    # The first and last key take the tails, so a mean that lies beyond them has nothing to learn.
-    if state.units and not ((key == state.lowest and error >= 0) or (key == state.highest and error <= 0)):
-        train_network(state, error * inverse_scale, spread * inverse_scale)
-    if has_cascade:
-        train_cascade(state, value - linear, clamp(error * inverse_scale, -2.0, 2.0), inverse_scale)
+    if state.stages:
+        train_cascade(state, value - linear, error, spread, inverse_spread)
     if is_lesson:
         train_spread(state, blend, errors, abs(error), inverse_spread)
         train_linear(state, fit, value - anchor, max(scale * scale, error * error * OUTLIER_SHARE))

@@ -10,6 +10,9 @@ from nmlzip.coding.lanes import LANES, Lanes, convert, load, maximum, repeat, st
 from nmlzip.models.signals.kernels.numbers import clamp, clamp_lanes, magnitudes, rough_log2
 from nmlzip.models.signals.state import GROUP
 
+LARGEST_SHIFT = 64.0
+LARGEST_STRETCH = 4.0
+DAMPING = 8.0
 EARLY_BOOST = 16.0
 BOOST_SAMPLES = 100_000.0
 
@@ -77,18 +80,25 @@ def run_network(state: Record) -> tuple[float, float]:
         store(state.blames, unit, repeat(0, np.float32))
         shift += load(state.activities, unit) * load(state.output_weights, unit)
         stretch += load(state.activities, unit) * load(state.output_weights, units + unit)
-    return clamp(np.float64(total(shift)), -64.0, 64.0), clamp(np.float64(total(stretch)), -4.0, 4.0)
+    return clamp(np.float64(total(shift)), -LARGEST_SHIFT, LARGEST_SHIFT), clamp(
+        np.float64(total(stretch)), -LARGEST_STRETCH, LARGEST_STRETCH
+    )
 
 
 @inline
-def train_network(state: Record, surprise: float, narrowing: float) -> None:
+def train_network(state: Record, surprise: float, stretch: float, narrowing: float) -> None:
     """A gradient step for an error of `surprise` scales, where the scale was the spread over `narrowing`."""
+    units, weights, energy = state.units, state.output_weights, repeat(0, np.float32)
+    for unit in range(0, units, LANES):
+        energy += load(state.activities, unit) * load(state.activities, unit)
     state.network_age += 1
     rate = state.network_rate * (1 + EARLY_BOOST * BOOST_SAMPLES / (BOOST_SAMPLES + state.network_age))
+    rate /= 1 + DAMPING * rate * total(energy)  # or a step could overshoot
     pull = surprise / np.sqrt(1 + 0.25 * surprise * surprise)
-    shift_step = np.float32(rate * pull * min(narrowing, 1.0))
-    stretch_step = np.float32(rate * 0.7 * (min(pull * surprise, 5.0) - 1))
-    units, weights = state.units, state.output_weights
+    widening = min(pull * surprise, 5.0) - 1
+    if widening * stretch > 0 and abs(stretch) == LARGEST_STRETCH:
+        widening = 0.0
+    shift_step, stretch_step = np.float32(rate * pull * min(narrowing, 1.0)), np.float32(rate * 0.7 * widening)
     for unit in range(0, units, LANES):
         activity, to_shift, to_stretch = load(state.activities, unit), load(weights, unit), load(weights, units + unit)
         store(state.blames, unit, where(activity > 0, to_shift * shift_step + to_stretch * stretch_step, 0))

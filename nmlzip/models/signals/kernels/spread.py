@@ -7,6 +7,8 @@ from nmlzip.coding.lanes import LANES, Lanes, load, maximum, minimum, store, tot
 from nmlzip.models.signals.kernels.numbers import magnitudes
 
 LARGEST_SHARE = 8.0
+QUICK_MEAN = 4
+LARGEST_LAG = 16.0
 SMALLEST_WEIGHT = 2.0**-14
 
 
@@ -35,5 +37,7 @@ def train_spread(state: Record, blend: int, errors: Lanes, size: float, inverse_
 
 @inline
 def track_errors(state: Record, size: float) -> None:
-    means = load(state.mean_errors, LANES * state.channel)
-    store(state.mean_errors, LANES * state.channel, means + (size - means) * load(state.mean_rates, 0))
+    """Update the running means. None stays far above a quick one, so a burst of huge errors is soon forgotten."""
+    at = LANES * state.channel
+    means = minimum(load(state.mean_errors, at), state.mean_errors[at + QUICK_MEAN] * LARGEST_LAG)
+    store(state.mean_errors, at, means + (size - means) * load(state.mean_rates, 0))
