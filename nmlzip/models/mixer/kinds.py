@@ -10,10 +10,21 @@ from nmlzip.models.base import Bytes
 
 LONGEST_RECORD: Final = 1 << 13
 _WINDOW: Final = 1 << 11
-_CONTROLS: Final = [byte for byte in range(32) if byte not in b"\t\n\r\f\b\x1b"]
-_SYNTAX: Final = list(b"{}[]<>=_;/\\()")
-_SEPARATORS: Final = list(b",\t;|")
-_X86: Final = [0x89, 0x8B, 0xE8]  # the two moves and the call
+_SEPARATORS: Final = np.frombuffer(b",\t;|", np.uint8)
+_CLASSES: Final = np.array(
+    [
+        np.bincount(list(members), minlength=256)
+        for members in (
+            set(range(32)) - set(b"\t\n\r\f\b\x1b"),  # control codes that text does not use
+            range(32, 127),
+            range(128, 256),
+            b'{}[]<>=_;/\\()"',
+            b"\x89",  # x86's two moves and its call
+            b"\x8b",
+            b"\xe8",
+        )
+    ]
+)
 
 
 class Kind(IntEnum):
@@ -22,36 +33,39 @@ class Kind(IntEnum):
     CODE = 2  # source, markup and JSON
     TABLE = 3
     X86 = 4
-    BINARY = 5
-    RECORDS = 6  # binary with a fixed period; `classify` leaves these to `record_length`
+    DATABASE = 5  # binary, but mostly made of strings
+    BINARY = 6
+    RECORDS = 7  # binary with a fixed period; `classify` leaves these to `record_length`
 
 
 def _sample(data: Bytes, windows: int, width: int) -> Bytes:
-    """Evenly spread windows, one a row."""
+    """Evenly spread windows, end to end."""
     if len(data) <= windows * width:
-        return data[None]
-    return data[: len(data) // windows * windows].reshape(windows, -1)[:, :width]
+        return data
+    return data[: len(data) // windows * windows].reshape(windows, -1)[:, :width].ravel()
 
 
 def classify(data: Bytes) -> Kind:
-    sample = _sample(data, 32, _WINDOW).ravel()
+    sample = _sample(data, 32, _WINDOW)
     counts, size = np.bincount(sample, minlength=256), len(sample)
-    if 40 * counts[_CONTROLS].sum() > size:
-        marks = counts[_X86]
-        return Kind.X86 if 300 * marks.min() > size and 40 * marks.sum() > size else Kind.BINARY
+    controls, printable, high, syntax, *opcodes = (_CLASSES @ counts).tolist()
+    if 40 * controls > size:
+        if 300 * min(opcodes) > size and 50 * sum(opcodes) > size:
+            return Kind.X86
+        return Kind.DATABASE if 9 * printable > 5 * size else Kind.BINARY
     if _is_table(sample, counts):
         return Kind.TABLE
-    if 2 * counts[128:].sum() > size:
+    if 3 * high > size:
         return Kind.WIDE_PROSE
-    return Kind.CODE if 30 * counts[_SYNTAX].sum() > size else Kind.PROSE
+    return Kind.CODE if 22 * syntax > size else Kind.PROSE
 
 
 def separator(data: Bytes) -> int:
-    return _likeliest_separator(np.bincount(_sample(data, 8, _WINDOW).ravel(), minlength=256))
+    return _likeliest_separator(np.bincount(_sample(data, 8, _WINDOW), minlength=256))
 
 
 def _likeliest_separator(counts: NDArray[np.intp]) -> int:
-    return _SEPARATORS[counts[_SEPARATORS].argmax()]
+    return int(_SEPARATORS[counts[_SEPARATORS].argmax()])
 
 
 def _is_table(sample: Bytes, counts: NDArray[np.intp]) -> bool:
@@ -66,8 +80,7 @@ def _is_table(sample: Bytes, counts: NDArray[np.intp]) -> bool:
 
 def record_length(data: Bytes) -> int:
     """The distance at which bytes clearly tend to recur, or 0."""
-    windows = _sample(data, 4, 2 * LONGEST_RECORD)
-    sample = windows.ravel()
+    sample = _sample(data, 4, 2 * LONGEST_RECORD)
     changes = np.flatnonzero(sample[1:] != sample[:-1]) + 1  # a run would vote for every distance
     if len(changes) < 256:
         return 0
@@ -84,7 +97,7 @@ def record_length(data: Bytes) -> int:
 
     scores = {distance: prominence(distance) for distance in (np.argsort(-peaks, kind="stable")[:4] + 2).tolist()}
     best = max(scores.values())
+    if 10 * best < 3 * len(changes):
+        return 0
     # A multiple of the length does about as well as the length itself.
-    return (
-        min(distance for distance, score in scores.items() if 8 * score >= 7 * best) if 12 * best > len(changes) else 0
-    )
+    return min(distance for distance, score in scores.items() if 8 * score >= 7 * best)

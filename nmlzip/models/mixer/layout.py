@@ -6,8 +6,8 @@ from typing import Final
 from nmlzip.coding.state import Layout, Pointer
 
 MAX_CONTEXTS: Final = 24
-MAX_SELECTORS: Final = 7
-MAX_INPUTS: Final = MAX_CONTEXTS + 4
+MAX_SELECTORS: Final = 8
+EXTRA_INPUTS: Final = 4  # of the upper layers, besides one for each context
 PAD: Final = 64  # zeros before and after the history, so that looking back needs no check
 
 # A node of the byte tree has 16 children: a byte, or INNER plus the number of another node.
@@ -15,9 +15,13 @@ INNER: Final = 256
 MAX_NODES: Final = 33
 NO_SYMBOL: Final = 16
 NO_GUESS: Final = 256
+SYMBOL_ROW: Final = 512  # room for every byte and NO_GUESS
 
-HISTORIES: Final = 16  # summaries of a slot's past; 0 is "never seen"
-TRUST_GRADES: Final = 8
+STATES: Final = 256  # of a slot: 16 times a summary of its past (0 is "never seen"), plus its last symbol
+GRADES: Final = 8  # of trust in the match: 0 for no match, REFUTED, and then rising
+REFUTED: Final = 1
+SITUATIONS: Final = 2 * GRADES  # a grade, at the tree's root or below it
+CURVE_BITS: Final = 14
 SELECTOR_BITS: Final = 10
 RECORD_CELLS: Final = 1024  # the part of the trust table that is indexed by a match's length and misses
 MAX_FIELDS: Final = 64
@@ -31,23 +35,28 @@ class Feature(IntEnum):
     TRUST = 2  # how far that guess is trusted
     ALIGNMENT = 3  # the position modulo 4
     COARSE = 4  # the high halves of the last four bytes
-    WORD = 5
-    WORD_1 = 6  # the word before
-    WORD_2 = 7
-    UP = 8  # the byte in this column of the previous line
-    COLUMN = 9
-    LINE_START = 10  # the line's first byte that is not blank
-    NESTING = 11  # the open bracket and the last punctuation
-    PUNCTUATION = 12
-    SHAPE = 13  # the text with each run of letters or digits shrunk to its class
-    AFTER_1 = 14  # what followed the last byte on earlier occasions
-    AFTER_2 = 15
+    FAR = 5  # bytes 9 to 14
+    WORD = 6
+    WORD_1 = 7  # the word before
+    WORD_2 = 8
+    UP = 9  # the byte in this column of the previous line
+    COLUMN = 10
+    LINE_START = 11  # the line's first byte that is not blank
+    KEY = 12  # the line's first word
+    KEY_ABOVE = 13  # that of the previous line
+    NESTING = 14  # the open bracket and the last punctuation
+    PUNCTUATION = 15
+    SHAPE = 16  # the text with each run of letters or digits shrunk to its class
+    AFTER_1 = 17  # what followed the last byte on earlier occasions
+    AFTER_2 = 18
     # These four depend on the recipe's Structure.
-    PLACE = 16
-    SPOT = 17
-    BEFORE = 18
-    AROUND = 19
-    RECENT_GUESS = 20  # the byte that the second match predicts
+    PLACE = 19
+    SPOT = 20
+    BEFORE = 21
+    AROUND = 22
+    # Only a deep network has these.
+    RECENT_GUESS = 23  # the byte that the second match predicts
+    SEEN = 24  # how many contexts have occurred before; known only to the upper layers
 
 
 class Parser(IntFlag):
@@ -80,7 +89,6 @@ CURSOR: Final = Layout(
     recent="i8",  # the last eight bytes, the newest lowest
     node="i8",
     is_sure="i8",  # the next step is only "is the guess right?"
-    has_failed="i8",  # ... and it was not
     guess="i8",
     expected="i8",  # the guess as a child of this node
     trust="f4",  # the logit of the guess being right
@@ -94,12 +102,14 @@ CURSOR: Final = Layout(
     candidate="i8",
     recent_match="i8",
     recent_length="i8",
-    recent_misses="i8",
     recent_expected="i8",
     word="i8",
     line="i8",
     line_above="i8",
     line_start="i8",
+    key="i8",
+    key_above="i8",
+    is_key_over="i8",
     brackets="i8",
     punctuation="i8",
     shape="i8",
@@ -110,9 +120,8 @@ CURSOR: Final = Layout(
     stage="i8",
     opcode="i8",
     earlier_opcodes="i8",
-    side="i8",  # which half of `keys` the next step reads; the other is still being learned from
     features=("i8", len(Feature)),
-    keys=("i8", 2 * MAX_CONTEXTS),  # slot number * 256 + tag
+    keys=("i8", MAX_CONTEXTS),  # slot number * 256 + tag
     field_starts=("i4", MAX_FIELDS),
 )
 
@@ -122,7 +131,7 @@ MIXER: Final = Layout(
     selectors="i8",
     parsers="i8",
     period="i8",  # the record length or the field separator
-    stretch="i8",
+    end="i8",  # of the data in the history
     key_shift="i8",
     bucket_shift="i8",
     cell_shift="i8",
@@ -137,21 +146,21 @@ MIXER: Final = Layout(
     rate="f4",
     boost="f4",
     decay="f4",
-    sign_rate="f4",
+    row_rate="f4",
     match_rate="f4",
-    selected_rate="f4",
+    bias_rate="f4",
     count_offset="f4",
     record_rate="f4",
     cell_rate="f4",
     upper_rate="f4",
     final_rate="f4",
     sharing="f4",
-    P=("f4", 16),
+    curve_rate="f4",
     masks=("i8", MAX_CONTEXTS + MAX_SELECTORS),  # the contexts, then the selectors
     first=("u1", MAX_CONTEXTS + MAX_SELECTORS),
     second=("u1", MAX_CONTEXTS + MAX_SELECTORS),
     children=("u2", MAX_NODES * 16),
-    symbols=("u1", MAX_NODES * 512),  # by node and byte, or NO_GUESS
+    symbols=("u1", MAX_NODES * SYMBOL_ROW),  # by node and byte: the child that leads there
     # Constants.
     multipliers=("i8", MAX_CONTEXTS + MAX_SELECTORS),
     bits=("f4", 256),
@@ -164,28 +173,32 @@ MIXER: Final = Layout(
     # Progress.
     claimed="i8",  # the history below this has been given to a cursor
     steps="i8",
+    present_rate="f4",
     start="i8",  # the interval that waits to be narrowed further
     width="i8",
     # What one step remembers between predicting and learning.
-    states=("i4", MAX_CONTEXTS),
+    situation="i8",
+    trusted="f4",
+    rows=("i4", MAX_CONTEXTS),
     slots=("i4", MAX_CONTEXTS),
-    sets=("i4", MAX_CONTEXTS),
-    selected=("i8", MAX_SELECTORS + 1),
+    tags=("u1", MAX_CONTEXTS),
+    selected=("i8", MAX_SELECTORS),
     counters=("i4", MAX_CONTEXTS * 16),
-    inputs=("f4", MAX_INPUTS * 16),
-    outputs=("f4", (MAX_SELECTORS + 1) * 16),
+    inputs=("f4", (MAX_CONTEXTS + EXTRA_INPUTS) * 16),
+    outputs=("f4", MAX_SELECTORS * 16),
     p_zero=("i4", 16),
     # What is learned.
-    by_match=("f4", 2 * TRUST_GRADES * 48),
+    by_match=("f4", SITUATIONS * 48),
+    final=("f4", SITUATIONS * MAX_SELECTORS * 16),
     after_1=("u2", 256),
     by_history=Pointer("f4"),
     by_state=Pointer("f4"),
     by_selector=Pointer("f4"),
     upper=Pointer("f4"),
-    final=Pointer("f4"),
+    curves=Pointer("f4"),
     trust=Pointer("f4"),
     after_2=Pointer("u2"),
-    table=Pointer("i2"),
+    table=Pointer("u2"),
     buckets=Pointer("u4"),
     history=Pointer("u1"),
     source=Pointer("u1"),

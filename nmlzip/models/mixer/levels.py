@@ -1,35 +1,79 @@
 """The encoder's choice of a recipe, from the level and the data. Nothing here is part of the format."""
 
-from typing import Final
+from functools import cache
+from typing import Final, NamedTuple
 
 from nmlzip.models.base import Bytes
 from nmlzip.models.mixer.kinds import Kind, classify, record_length, separator
-from nmlzip.models.mixer.network import Network, contexts
-from nmlzip.models.mixer.presets import PRESETS
+from nmlzip.models.mixer.network import Network
+from nmlzip.models.mixer.presets import DEEP, SHALLOW
+from nmlzip.models.mixer.quick import QUICK
 from nmlzip.models.mixer.recipe import MIN_TABLE_BITS, Recipe, Structure
 from nmlzip.models.mixer.tree import HALVES, fit_tree
 
-SMALL: Final = 1 << 16
+
+class Effort(NamedTuple):
+    networks: tuple[Network, ...]  # by kind
+    table_bits: int  # at most
+    takes_turns: bool
+    contexts: int | None = None  # keep only the first few, which matter most
+
+
+_FASTEST: Final = Effort(QUICK, 18, True)
+_FAST: Final = Effort(SHALLOW, 20, True, 4)
+_USUAL: Final = Effort(SHALLOW, 21, True)
+_STRONG: Final = Effort(DEEP, 23, True, 8)
+_STRONGEST: Final = Effort(DEEP, 24, False)
+_EFFORTS: Final = (_FASTEST, _FASTEST, _FAST, _FAST, _USUAL, _USUAL, _STRONG, _STRONG, _STRONGEST)
+
+_SMALL: Final = 1 << 16  # below this, a longer recipe would cost more than the time that it saves is worth
+_FITS_IN_CACHE: Final = 1 << 20  # below this, a second cursor has few misses to hide
+_LONGEST_SHARED_RECORD: Final = 256  # a cursor that jumps ahead lacks the record before
 _STRUCTURES: Final = {Kind.TABLE: Structure.FIELDS, Kind.X86: Structure.X86, Kind.RECORDS: Structure.RECORDS}
+_NUMERIC: Final = (Kind.DATABASE, Kind.RECORDS)  # counters and offsets are easier to predict half a byte at a time
 
 
-def table_bits(level: int, size: int) -> int:
-    return max(
-        MIN_TABLE_BITS, min(size.bit_length() + (3 if level > 6 else 1), 24 if level > 6 else 21 if level > 3 else 18)
-    )
+def _effort(level: int, size: int) -> Effort:
+    if size < _SMALL:
+        return _USUAL if level < 7 else _STRONGEST
+    return _EFFORTS[level - 1]
+
+
+def _table_bits(effort: Effort, size: int) -> int:
+    return max(MIN_TABLE_BITS, min(size.bit_length() + (3 if effort.networks is DEEP else 2), effort.table_bits))
+
+
+@cache
+def _most_inputs(effort: Effort) -> tuple[int, int]:
+    contexts, selectors = zip(*(network.shape for network in effort.networks), strict=True)
+    return max(contexts), max(selectors)
+
+
+def largest_shape(level: int, size: int) -> tuple[int, int, int]:
+    """Table bits, contexts and selectors, whatever the data."""
+    effort = _effort(level, size)
+    return _table_bits(effort, size), *_most_inputs(effort)
+
+
+def examine(data: Bytes) -> tuple[Kind, int]:
+    """The data's kind, and its record length or separator."""
+    kind = classify(data)
+    if kind == Kind.TABLE:
+        return kind, separator(data)
+    if kind == Kind.BINARY and (period := record_length(data)):
+        return Kind.RECORDS, period
+    return kind, 0
 
 
 def choose_recipe(data: Bytes, level: int) -> Recipe:
-    kind, period = classify(data), 0
-    if kind == Kind.TABLE:
-        period = separator(data)
-    elif kind == Kind.BINARY and (period := record_length(data)):
-        kind = Kind.RECORDS
-    network = PRESETS[kind + len(Kind) * (level > 6)]
-    if level <= 3 and len(data) > SMALL:
-        network = Network(contexts("12 1234 1+word"), contexts("1"))
-    tree = fit_tree(data) if len(data) > SMALL else HALVES
-    takes_turns = len(data) > 1 << 20 and level <= 6
+    (kind, period), size = examine(data), len(data)
+    effort = _effort(level, size)
+    network = effort.networks[kind]
     return Recipe(
-        network, table_bits(level, len(data)), takes_turns, _STRUCTURES.get(kind, Structure.NONE), period, tree
+        network._replace(contexts=network.contexts[: effort.contexts]),
+        _table_bits(effort, size),
+        effort.takes_turns and size >= _FITS_IN_CACHE and period <= _LONGEST_SHARED_RECORD,
+        _STRUCTURES.get(kind, Structure.NONE),
+        period,
+        HALVES if size < _SMALL or kind in _NUMERIC else fit_tree(data),
     )

@@ -28,8 +28,7 @@ def encode_mixed(data: Bytes, level: int, meter: Meter | None = None) -> Coded:
 
 def mixer_memory(level: int, size: int) -> int:
     """The most that `encode_mixed` allocates: the machine, a filtered copy and the payload."""
-    selectors = layout.MAX_SELECTORS if level > 6 else 1
-    return machine_memory(size, levels.table_bits(level, size), layout.MAX_CONTEXTS, selectors) + 3 * size
+    return machine_memory(size, *levels.largest_shape(level, size)) + 3 * size
 
 
 class Mixer(Method):
@@ -43,7 +42,7 @@ class Mixer(Method):
         recipe = Recipe.unpack(body)
         machine = new_machine(recipe, size, np.empty(0, np.uint8))
         coder.decode(body.rest(), KERNEL, size, *machine)
-        data: Bytes = machine[0]["history"][layout.PAD : -layout.PAD]
+        data: Bytes = machine.mixer["history"][layout.PAD : -layout.PAD]
         if recipe.structure == Structure.X86:
             x86.convert_addresses(data, undo=True)
         return data

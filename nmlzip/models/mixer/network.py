@@ -16,13 +16,13 @@ class Context(NamedTuple):
     second: int = Feature.NONE
 
 
-def contexts(text: str) -> tuple[Context, ...]:
-    """Read `12 3+word`: contexts apart, their parts joined by `+`, and a digit for each byte back."""
+def parse_contexts(text: str) -> tuple[Context, ...]:
+    """Read `12 3+word`: contexts apart, their parts joined by `+`, and a digit for each byte back. `0` is no byte."""
 
     def context(parts: list[str]) -> Context:
         digits = "".join(part for part in parts if part.isdigit())
         features = (Feature[part.upper()] for part in parts if not part.isdigit())
-        return Context(sum(1 << int(digit) - 1 for digit in digits), *features)
+        return Context(sum(1 << int(digit) >> 1 for digit in digits), *features)
 
     return tuple(context(word.split("+")) for word in text.split())
 
@@ -38,44 +38,43 @@ def _code_of(rate: float) -> int:
 
 
 class Rates(NamedTuple):
-    """The order is part of the format."""
+    """The fields' order and the defaults, which presets rely on, are part of the format."""
 
-    rate: float = 0.002
+    rate: float = 0.002  # after `steps` steps the network learns at rate * (1 + boost / (1 + steps * decay))
     boost: float = 6
     decay: float = 2e-5
-    sign_rate: float = 6
+    row_rate: float = 6  # these six are multiples of that
     match_rate: float = 8
-    selected_rate: float = 4
-    count_offset: float = 1.3
-    record_rate: float = 0.02
-    cell_rate: float = 0.15
-    sure: float = 4.5
-    upper_rate: float = 0.5
+    bias_rate: float = 4
+    upper_rate: float = 1.5
     final_rate: float = 0.3
-    sharing: float = 0.3
-
-    def rounded(self) -> "Rates":
-        """As a recipe holds them."""
-        return Rates(*(_rate_of(_code_of(rate)) for rate in self))
+    curve_rate: float = 6
+    sharing: float = 0.3  # how much of a mixer's error is the final prediction's, and not its own
+    count_offset: float = 1.3  # a counter moves 1 / (count + offset) of the way; 2 would be KT
+    record_rate: float = 0.02  # these two train the trust in a match
+    cell_rate: float = 0.25
+    sure: float = 4.5  # above this trust, a byte is first coded as just a hit or a miss
 
 
 class Limits(NamedTuple):
-    """The order is part of the format."""
+    """Like `Rates`, for whole numbers."""
 
     count_limit: int = 15
-    match_length: int = 8
-    recent_length: int = 4
-    patience: int = 4
+    match_length: int = 8  # how many bytes are hashed to find a match
+    recent_length: int = 4  # the same for the second match
+    patience: int = 8  # a match is dropped after this many misses in a row
 
 
 _LARGEST: Final = Limits(15, 16, 8, 32)
 
 
 class Network(NamedTuple):
+    """One selector makes a single layer. With more, the last picks a calibration curve, and those between a mixer."""
+
     contexts: tuple[Context, ...]
     selectors: tuple[Context, ...]
-    rates: Rates = Rates().rounded()
-    limits: Limits = Limits()
+    rates: Rates
+    limits: Limits
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -104,3 +103,10 @@ class Network(NamedTuple):
         ):
             raise DamagedError("a block's recipe has a setting out of range")
         return cls(lists[0], lists[1], rates, limits)
+
+
+def describe(contexts: str, selectors: str, **settings: float) -> Network:
+    """A network from `parse_contexts`' notation, and any rates and limits. Rates are rounded as a recipe holds them."""
+    limits = Limits(**{name: int(settings.pop(name)) for name in Limits._fields if name in settings})
+    rates = Rates(*(_rate_of(_code_of(rate)) for rate in Rates(**settings)))
+    return Network(parse_contexts(contexts), parse_contexts(selectors), rates, limits)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from nmlzip.coding.fields import Reader
 from nmlzip.errors import DamagedError
 from nmlzip.models.base import Bytes
-from nmlzip.models.mixer.layout import INNER, MAX_NODES, NO_SYMBOL
+from nmlzip.models.mixer.layout import INNER, MAX_NODES, NO_SYMBOL, SYMBOL_ROW
 
 _SAMPLE: Final = 1 << 16
 
@@ -59,7 +59,7 @@ class Tree:
         """Each node's children, and for each node and byte the child that leads there."""
         nodes = self.nodes()
         children = np.zeros((MAX_NODES, 16), np.uint16)
-        symbols = np.full((MAX_NODES, 512), NO_SYMBOL, np.uint8)
+        symbols = np.full((MAX_NODES, SYMBOL_ROW), NO_SYMBOL, np.uint8)
         for number, node in reversed(list(enumerate(nodes))):
             children[number, : len(node)] = node
             for symbol, child in enumerate(node):

@@ -1,25 +1,34 @@
-"""The mixer's one loop, which encodes, decodes and measures."""
+"""The mixer's one loop, which encodes, decodes and measures. `m` is the mixer's state, and `c` a cursor's."""
+
+from typing import Final
 
 import numpy as np
 
 from nmlzip.coding.coder import CHUNK
 from nmlzip.coding.jit import Record, inline
 from nmlzip.coding.lanes import load
-from nmlzip.models.mixer.kernel.hashing import aim
-from nmlzip.models.mixer.kernel.matching import chance_of_hit, follow, follow_recent, judge, learn_trust
+from nmlzip.models.mixer.kernel.base_layer import learn, predict
+from nmlzip.models.mixer.kernel.logistic import squash, squash_one
+from nmlzip.models.mixer.kernel.matching import follow, follow_recent, judge, learn_trust
 from nmlzip.models.mixer.kernel.narrowing import code_miss, code_symbol, flush
-from nmlzip.models.mixer.kernel.network import learn, learn_upper, predict, refine, squash
-from nmlzip.models.mixer.kernel.parsing import parse, publish_rest
-from nmlzip.models.mixer.layout import INNER, PAD
+from nmlzip.models.mixer.kernel.parsing import parse, publish_stateless
+from nmlzip.models.mixer.kernel.slots import aim
+from nmlzip.models.mixer.kernel.upper_layers import learn_upper, refine
+from nmlzip.models.mixer.layout import INNER, PAD, REFUTED, SYMBOL_ROW, Parser
+
+STRETCH: Final = 1 << 14
+RATE_PERIOD: Final = 256
 
 
 @inline
 def claim_stretch(m: Record, c: Record) -> bool:
-    """Give the cursor the next stretch that nobody has. The cursors stay close, so they share a topic."""
-    if m.claimed == len(m.history) - PAD:
+    """Give the cursor the next stretch that nobody has. Cursors that stay this close share a topic."""
+    if m.claimed == m.end:
         return False
     c.position = m.claimed
-    c.end = m.claimed = min(m.claimed + m.stretch, len(m.history) - PAD)
+    c.end = m.claimed = min(m.claimed + STRETCH, m.end)
+    if m.parsers & Parser.RECORDS.value:
+        c.column = (c.position - PAD) % m.period
     return True
 
 
@@ -39,46 +48,53 @@ def advance(m: Record, c: Record, child: int, deep: bool) -> None:
             return
     else:
         c.node = child - INNER
-    publish_rest(c)
-    c.expected = m.symbols[c.node * 512 + c.guess]
+    publish_stateless(m, c)
+    c.expected = m.symbols[c.node * SYMBOL_ROW + c.guess]
     if deep:
-        c.recent_expected = m.symbols[c.node * 512 + m.history[c.recent_match]]
+        c.recent_expected = m.symbols[c.node * SYMBOL_ROW + m.history[c.recent_match]]
     aim(m, c)
 
 
 @inline
+def sure_step(coder: Record, decoding: bool, m: Record, c: Record, byte: int, deep: bool) -> None:
+    """Code only whether the match's guess is right. If it is, no context is touched."""
+    is_miss = code_miss(coder, decoding, m, squash_one(c.trust), byte != c.guess, c.position - PAD)
+    learn_trust(m, c, not is_miss)
+    if is_miss:
+        c.is_sure, c.grade = False, REFUTED
+    advance(m, c, INNER if is_miss else c.guess, deep)
+
+
+@inline
+def full_step(coder: Record, decoding: bool, m: Record, c: Record, byte: int, deep: bool) -> None:
+    """Code one 16-way choice with the whole network."""
+    if m.steps % RATE_PERIOD == 0:
+        m.present_rate = m.rate * (np.float32(1) + m.boost / (np.float32(1) + np.float32(m.steps) * m.decay))
+    m.steps += 1
+    logit = predict(m, c)
+    p_one = squash(refine(m, c, logit) if deep else logit)
+    symbol = code_symbol(coder, decoding, m, p_one, m.symbols[c.node * SYMBOL_ROW + byte], c.position - PAD)
+    child = m.children[c.node * 16 + symbol]
+    if (child < INNER) & (c.grade > REFUTED):
+        learn_trust(m, c, child == c.guess)
+    advance(m, c, child, deep)  # before learning, which then overlaps the wait for the next slots
+    bits, rates = load(m.bits, symbol * 16), load(m.path, symbol * 16) * m.present_rate
+    error = (bits - p_one) * rates
+    learn(m, symbol, learn_upper(m, bits, rates, error) if deep else error)
+
+
+@inline
 def code_chunk(coder: Record, decoding: bool, m: Record, c: Record, other: Record, deep: bool) -> int:
-    """Pass one cursor twice to code the data in order."""
-    rate = m.rate * (np.float32(1) + m.boost / (np.float32(1) + np.float32(m.steps) * m.decay))
-    for _ in range(CHUNK):
+    """The two cursors take turns. Pass one cursor twice to code the data in order."""
+    for _ in range(CHUNK):  # a step adds at most one interval and one note
         c, other = other, c
-        if c.position == c.end and not claim_stretch(m, c):
-            if other.position == other.end:
-                flush(coder, decoding, m)
-                return len(m.history) - 2 * PAD
-            continue
-        position = c.position - PAD
-        byte = 0 if decoding else m.source[position]
-        if c.is_sure:
-            is_miss = code_miss(coder, decoding, m, chance_of_hit(c), byte != c.guess, position)
-            learn_trust(m, c, not is_miss)
-            if is_miss:
-                c.is_sure, c.has_failed, c.grade = False, True, 1
-            advance(m, c, INNER if is_miss else c.guess, deep)
-            continue
-        if m.steps & 255 == 0:
-            rate = m.rate * (np.float32(1) + m.boost / (np.float32(1) + np.float32(m.steps) * m.decay))
-        m.steps += 1
-        logit = predict(m, c, deep)
-        p_one = squash(refine(m, c, logit) if deep else logit)
-        symbol = code_symbol(coder, decoding, m, p_one, m.symbols[c.node * 512 + byte], position)
-        child, side, is_inner = m.children[c.node * 16 + symbol], c.side, c.node > 0
-        if (child < INNER) & (c.grade > 1):
-            learn_trust(m, c, child == c.guess)
-        advance(m, c, child, deep)
-        bits, path = load(m.bits, symbol * 16), load(m.path, symbol * 16) * rate
-        error = (bits - p_one) * path
-        if deep:
-            error = learn_upper(m, bits, path, error)
-        learn(m, side, c, is_inner, symbol, error, deep)
-    return max(m.claimed - PAD - 2 * m.stretch, 0)
+        if c.position < c.end or claim_stretch(m, c):
+            byte = 0 if decoding else m.source[c.position - PAD]
+            if c.is_sure:
+                sure_step(coder, decoding, m, c, byte, deep)
+            else:
+                full_step(coder, decoding, m, c, byte, deep)
+        elif other.position == other.end:
+            flush(coder, decoding, m)
+            return m.end - PAD
+    return max(m.claimed - PAD - 2 * STRETCH, 0)

@@ -1,20 +1,23 @@
 """Guess the next byte from an earlier occurrence of the last few, and learn how far to trust the guess."""
 
+from typing import Final
+
 import numpy as np
 
 from nmlzip.coding.jit import Record, bit_length, eight_bytes, inline, pick, prefetch, shift_down
-from nmlzip.coding.lanes import reinterpret
-from nmlzip.models.mixer.kernel.hashing import SCATTER, STIR
-from nmlzip.models.mixer.layout import NO_GUESS, PAD, RECORD_CELLS, TRUST_GRADES, Feature
+from nmlzip.models.mixer.kernel.logistic import LOGIT_LIMIT, squash_one
+from nmlzip.models.mixer.kernel.parsing import publish
+from nmlzip.models.mixer.kernel.slots import SCATTER, STIR
+from nmlzip.models.mixer.layout import GRADES, NO_GUESS, PAD, RECORD_CELLS, REFUTED, Feature
 
-LONGEST_CHECKED = 24
+LONGEST_CHECKED: Final = 24
 
 
 @inline
 def shared_past(m: Record, one: int, other: int) -> int:
     """How many of the bytes before two positions agree, up to LONGEST_CHECKED."""
     equal_bits = 0
-    for back in 24, 16, 8:
+    for back in range(LONGEST_CHECKED, 0, -8):
         difference = eight_bytes(m.history, one - back) ^ eight_bytes(m.history, other - back)
         equal_bits = pick(difference == 0, equal_bits + 64, 64 - bit_length(difference))
     return equal_bits >> 3
@@ -23,76 +26,69 @@ def shared_past(m: Record, one: int, other: int) -> int:
 @inline
 def follow(m: Record, c: Record, byte: int) -> None:
     """Move the match on by one byte. It survives a few misses, and gives way to a longer one."""
-    position, size = c.position, len(m.history) - PAD
     is_hit = c.guess == byte
     length, misses = pick(is_hit, c.length + 1, 0), c.misses << 1 | (not is_hit)
-    match = pick((c.match > 0) & (misses & m.patience != m.patience), c.match + 1, 0)
+    match = pick((c.match > 0) & (misses & m.patience != m.patience) & (c.match + 1 < m.end), c.match + 1, 0)
     candidate = c.candidate + 2
-    if (candidate < size) & (length < LONGEST_CHECKED) & (candidate >= PAD):
-        found = shared_past(m, candidate, position)
+    if (candidate >= PAD) & (candidate < m.end) & (length < LONGEST_CHECKED):
+        found = shared_past(m, candidate, c.position)
         is_better = found > max(length, m.match_length - 1)
-        match, length, misses = (
-            pick(is_better, candidate, match),
-            pick(is_better, found, length),
-            pick(is_better, 0, misses),
-        )
-    match = pick(match < size, match, 0)
+        match = pick(is_better, candidate, match)
+        length, misses = pick(is_better, found, length), pick(is_better, 0, misses)
     c.match, c.length, c.misses = match, length, misses
     c.guess = pick(match > 0, m.history[match], NO_GUESS)
+    search(m, c)
 
-    # A bucket is read one byte after it is fetched, and its candidate one byte later still.
+
+@inline
+def search(m: Record, c: Record) -> None:
+    """A bucket is read one byte after it is fetched, and its candidate one byte later still, so nothing waits.
+
+    The bits above a position hold a check: a bucket of another context yields a candidate past the end.
+    """
     c.candidate = m.buckets[c.bucket] ^ c.check
-    m.buckets[c.bucket] = position - 1 ^ c.check
-    prefetch(m.history, pick(c.candidate < size, c.candidate, 0))
-    hashed = ((c.recent & m.near_mask) + (eight_bytes(m.history, position - 16) & m.far_mask) * SCATTER) * STIR
-    c.bucket, c.check = shift_down(hashed, m.bucket_shift), (hashed >> 32 << m.position_bits) & 0xFFFFFFFF
+    m.buckets[c.bucket] = c.position - 1 ^ c.check
+    prefetch(m.history, pick(c.candidate < m.end, c.candidate, 0))
+    hashed = ((c.recent & m.near_mask) + (eight_bytes(m.history, c.position - 16) & m.far_mask) * SCATTER) * STIR
+    c.bucket, c.check = shift_down(hashed, m.bucket_shift), hashed >> 32 << m.position_bits & 0xFFFFFFFF
     prefetch(m.buckets, c.bucket)
 
 
 @inline
 def follow_recent(m: Record, c: Record, byte: int) -> None:
     """A second match, which always moves to the latest occurrence of a short context."""
-    is_hit = m.history[c.recent_match] == byte
-    match = pick((c.recent_match > 0) & (c.recent_match < c.position), c.recent_match + 1, 0)
-    length = pick(is_hit, c.recent_length + 1, 0)
+    match = pick((c.recent_match > 0) & (c.recent_match < m.end), c.recent_match + 1, 0)
+    length = pick(m.history[c.recent_match] == byte, c.recent_length + 1, 0)
     bucket = shift_down(((c.recent & m.recent_mask) + 1) * SCATTER, m.bucket_shift)
     candidate = m.buckets[bucket]
     m.buckets[bucket] = c.position
-    if PAD <= candidate < len(m.history) - PAD:
+    if PAD <= candidate < m.end:
         found = shared_past(m, candidate, c.position)
         if found > 1:
             match, length = candidate, found
     c.recent_match, c.recent_length = match, length
-    c.features[Feature.RECENT_GUESS.value] = (m.history[match] + 256 * min(length >> 2, 2) + 1) * 0x2F0B4C476F4F2A35
+    publish(c, Feature.RECENT_GUESS, min(length >> 2, 2) << 8 | m.history[match])
 
 
 @inline
 def judge(m: Record, c: Record) -> None:
-    guess = c.guess
-    c.has_failed = False
-    if guess == NO_GUESS:
+    """The trust is the sum of three learned logits: by the match's record, and by the guess after 1 and 4 bytes."""
+    if c.guess == NO_GUESS:
         c.trust, c.grade, c.is_sure = 0, 0, False
-    else:
-        misses = c.misses
-        older = (misses & 0xFF0 != 0) << 4 | (misses & 0xFFFFF000 != 0) << 5
-        by_record = m.length_classes[min(c.length, 255)] * 64 + (misses & 15 | older)
-        near = RECORD_CELLS + shift_down(((c.recent & 0xFF) << 8 | guess) * STIR, m.cell_shift)
-        far = RECORD_CELLS + shift_down(((c.recent & 0xFFFFFFFF) << 8 | guess) * SCATTER, m.cell_shift)
-        c.cells[0], c.cells[1], c.cells[2] = by_record, near, far
-        trust = min(max(m.trust[by_record] + m.trust[near] + m.trust[far], np.float32(-12)), np.float32(12))
-        c.trust, c.is_sure = trust, trust > m.sure
-        c.grade = min(max(int(trust + np.float32(4)), 2), TRUST_GRADES - 1)
-
-
-@inline
-def chance_of_hit(c: Record) -> float:
-    power = np.int32(np.int32(c.trust * np.float32(-12102203)) + 0x3F800000)
-    return np.float32(1) / (np.float32(1) + reinterpret(power, np.float32))
+        return
+    record = c.misses & 15 | (c.misses & 0xFF0 != 0) << 4 | (c.misses & 0xFFFFF000 != 0) << 5
+    by_record = m.length_classes[min(c.length, 255)] << 6 | record
+    near = RECORD_CELLS + shift_down(((c.recent & 0xFF) << 8 | c.guess) * STIR, m.cell_shift)
+    far = RECORD_CELLS + shift_down(((c.recent & 0xFFFFFFFF) << 8 | c.guess) * SCATTER, m.cell_shift)
+    c.cells[0], c.cells[1], c.cells[2] = by_record, near, far
+    trust = m.trust[by_record] + m.trust[near] + m.trust[far]
+    c.trust = trust = min(max(trust, np.float32(-LOGIT_LIMIT)), np.float32(LOGIT_LIMIT))
+    c.grade, c.is_sure = min(max(int(trust + np.float32(4)), REFUTED + 1), GRADES - 1), trust > m.sure
 
 
 @inline
 def learn_trust(m: Record, c: Record, is_hit: bool) -> None:
-    error = np.float32(is_hit) - chance_of_hit(c)
+    error = np.float32(is_hit) - squash_one(c.trust)
     m.trust[c.cells[0]] += error * m.record_rate
     m.trust[c.cells[1]] += error * m.cell_rate
     m.trust[c.cells[2]] += error * m.cell_rate

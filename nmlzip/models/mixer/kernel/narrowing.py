@@ -7,13 +7,13 @@ from typing import Final
 
 import numpy as np
 
-from nmlzip.coding.coder import UNITS
+from nmlzip.coding.coder import PRECISION, UNITS
 from nmlzip.coding.intervals import commit, commit_if, note, quantile
 from nmlzip.coding.jit import Record, inline, pick
 from nmlzip.coding.lanes import Lanes, convert, store
 
 NARROWEST: Final = 1 << 14
-CERTAIN: Final = 1 << 24
+CERTAIN: Final = 1 << PRECISION
 
 
 @inline
@@ -32,8 +32,8 @@ def flush(coder: Record, decoding: bool, m: Record) -> None:
 def split(
     decoding: bool, unit: int, start: int, width: int, p_zero: int, reserve: int, bit: bool
 ) -> tuple[bool, int, int]:
-    """Each side keeps `reserve` units, one for every outcome below it."""
-    cut = reserve + ((width - 2 * reserve) * p_zero >> 24)
+    """One decision, and the interval that it leaves. Each side keeps `reserve` units, one for each outcome in it."""
+    cut = reserve + ((width - 2 * reserve) * p_zero >> PRECISION)
     if decoding:
         bit = unit >= start + cut
     return bit, pick(bit, start + cut, start), pick(bit, width - cut, cut)
@@ -49,7 +49,7 @@ def code_symbol(coder: Record, decoding: bool, m: Record, p_one: Lanes, symbol: 
         bit, start, width = split(decoding, unit, start, width, m.p_zero[lane], reserve, symbol & reserve != 0)
         lane = 2 * lane + bit
     if not decoding and coder.measuring:
-        note(coder, position, chance_of_leaf(m, lane), 30 * UNITS // m.width)
+        note(coder, position, chance_of_leaf(m, lane), 2 * (8 + 4 + 2 + 1) * UNITS // m.width)
     settle(coder, decoding, m, start, width)
     return lane - 16
 

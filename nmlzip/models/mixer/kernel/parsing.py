@@ -2,8 +2,8 @@
 
 from typing import Final
 
-from nmlzip.coding.jit import Record, Span, inline, pick, shift_down
-from nmlzip.models.mixer.kernel.hashing import SCATTER, STIR
+from nmlzip.coding.jit import Record, Span, eight_bytes, inline, pick, shift_down
+from nmlzip.models.mixer.kernel.slots import SCATTER, STIR
 from nmlzip.models.mixer.kernel.x86 import next_stage
 from nmlzip.models.mixer.layout import MAX_FIELDS, Feature, Letter, Parser
 
@@ -18,6 +18,12 @@ def publish(c: Record, feature: Feature, value: int) -> None:
 
 
 @inline
+def extend(word: int, letter: int) -> int:
+    """The hash of a word with one more letter, whatever its case."""
+    return shift_down((word + (letter | pick(letter < 128, 32, 0))) * SCATTER, 16)
+
+
+@inline
 def parse_words(m: Record, c: Record, byte: int) -> None:
     is_letter = m.letters[byte] == Letter.LETTER.value
     has_ended = (c.word != 0) & (not is_letter)
@@ -26,7 +32,7 @@ def parse_words(m: Record, c: Record, byte: int) -> None:
         has_ended, features[Feature.WORD_1.value] * STIR, features[Feature.WORD_2.value]
     )
     features[Feature.WORD_1.value] = pick(has_ended, c.word * STIR, features[Feature.WORD_1.value])
-    c.word = pick(is_letter, shift_down((c.word + (byte | pick(byte < 128, 32, 0))) * SCATTER, 16), 0)
+    c.word = pick(is_letter, extend(c.word, byte), 0)
     publish(c, Feature.WORD, c.word)
 
 
@@ -40,6 +46,12 @@ def parse_lines(m: Record, c: Record, byte: int) -> None:
     publish(c, Feature.UP, m.history[pick(c.line_above + column < c.line, c.line_above + column, 0)])
     publish(c, Feature.COLUMN, min(column, 100))
     publish(c, Feature.LINE_START, c.line_start)
+    is_letter = m.letters[byte] == Letter.LETTER.value
+    c.key_above = pick(is_new & (c.key != 0), c.key, c.key_above)
+    c.is_key_over = pick(is_new, 0, c.is_key_over | (c.key != 0) & (not is_letter))
+    c.key = pick(is_new, 0, pick(is_letter & (c.is_key_over == 0), extend(c.key, byte), c.key))
+    publish(c, Feature.KEY, c.key)
+    publish(c, Feature.KEY_ABOVE, c.key_above)
 
 
 @inline
@@ -124,9 +136,10 @@ def parse(m: Record, c: Record, byte: int) -> None:
 
 
 @inline
-def publish_rest(c: Record) -> None:
+def publish_stateless(m: Record, c: Record) -> None:
     """The features that carry no state, and so can wait until a byte needs them."""
     publish(c, Feature.GUESS, c.guess)
     publish(c, Feature.TRUST, c.grade)
     publish(c, Feature.ALIGNMENT, c.position & 3)
     publish(c, Feature.COARSE, c.recent & 0xF0F0F0F0)
+    publish(c, Feature.FAR, eight_bytes(m.history, c.position - 16) >> 16)

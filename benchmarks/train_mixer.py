@@ -1,0 +1,77 @@
+"""Learn the mixer presets' starting weights from a folder of files, and write nmlzip/models/mixer/weights.bin.
+
+Usage: python benchmarks/train_mixer.py FOLDER
+
+Each preset codes many short pieces of its kind. After each, its start moves toward the weights that the piece left,
+so it settles where a new file has least to learn. docs/results.md names the files that the released weights came from.
+The weights of a released preset are part of the format: run this only to add presets, and keep the old numbers.
+"""
+
+import sys
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from nmlzip.coding import coder
+from nmlzip.coding.state import State
+from nmlzip.models.base import Bytes
+from nmlzip.models.mixer import levels, tables, weights, x86
+from nmlzip.models.mixer.kinds import Kind
+from nmlzip.models.mixer.layout import RECORD_CELLS
+from nmlzip.models.mixer.machine import KERNEL, new_machine
+from nmlzip.models.mixer.presets import PRESETS
+from nmlzip.models.mixer.recipe import Structure
+from nmlzip.models.mixer.weights import Start
+
+PIECE = 24_000
+PIECES_PER_FILE = 40
+ROUNDS = 150
+
+
+def pieces_by_kind(folder: Path) -> dict[Kind, list[Bytes]]:
+    found = defaultdict(list)
+    for path in sorted(folder.iterdir()):
+        data = np.fromfile(path, np.uint8)
+        for start in range(0, len(data) - PIECE, max(len(data) // PIECES_PER_FILE, PIECE)):
+            piece = data[start : start + PIECE]
+            found[levels.examine(piece)[0]].append(piece)
+    return found
+
+
+def collapse(mixer: State) -> Start:
+    """A trained mixer's weights, averaged over the lanes; lane 0 is no decision."""
+    by_history, by_match, final = (
+        mixer[name].reshape(-1, 16)[:, 1:].mean(1) for name in ("by_history", "by_match", "final")
+    )
+    signs = tables.signs().ravel()
+    by_last = mixer["by_state"].reshape(-1, len(signs)) @ signs / (signs @ signs)
+    return Start(by_history, by_last, by_match, final, mixer["trust"][:RECORD_CELLS])
+
+
+def train(number: int, pieces: list[Bytes]) -> Start:
+    network = PRESETS[number]
+    start, chance = weights.plain_start(*network.shape), np.random.default_rng(number)
+    for done in range(ROUNDS):
+        piece = pieces[chance.integers(len(pieces))].copy()
+        recipe = replace(levels.choose_recipe(piece, 6), network=network)
+        if recipe.structure == Structure.X86:
+            x86.convert_addresses(piece, undo=False)
+        machine = new_machine(recipe, len(piece), piece, start)
+        coder.encode(KERNEL, len(piece), *machine)
+        for part, reached in zip(start, collapse(machine.mixer), strict=True):
+            part += (reached.reshape(part.shape) - part) * (1 - done / ROUNDS)
+    return start
+
+
+def main(folder: Path) -> None:
+    pieces = pieces_by_kind(folder)
+    if missing := [kind.name.lower() for kind in Kind if kind not in pieces]:
+        sys.exit(f"{folder} has no data of these kinds: {', '.join(missing)}")
+    starts = [train(number, pieces[Kind(number % len(Kind))]) for number in range(len(PRESETS))]
+    np.concatenate([part.ravel() for start in starts for part in start]).astype("<f2").tofile(weights.WEIGHTS_FILE)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
