@@ -1,20 +1,83 @@
-"""Networks that a recipe names by number. They are part of the format."""
+"""Networks that a recipe names by number, one of each depth for each `Kind`. They are part of the format.
+
+Contexts come in order of importance. benchmarks/tune_mixer.py searches for them and for the rates.
+"""
 
 from typing import Final
 
-from nmlzip.models.mixer.network import Network, contexts
+from nmlzip.models.mixer.network import describe
 
-_DEEP = "1 guess+trust 12 alignment+2"
-PRESETS: Final = tuple(
-    Network(contexts(base + (" " + more if deep else "")), contexts(_DEEP if deep else "1"))
-    for deep in (False, True)
-    for base, more in (
-        ("12 123 1234 123456 1+word word+word_1", "1 12345 word+word_2 1+punctuation shape 1+after_1"),
-        ("12 1234 123456 12345678 1+word word+word_1", "1 123 word+word_2 1+punctuation shape 1+after_1"),
-        ("1 12 123 1234 123456 1+word", "word+word_1 word+word_2 1+nesting shape 1+after_1 1+up"),
-        ("1+place 12 123 1234 123456 word+place", "word+word_1 word+word_2 1+before shape 1+after_1 spot"),
-        ("1+spot 12 123 12346 spot+before 1+place", "1 1234 23 spot+around 1+after_1 34"),
-        ("1 12 123 1234 123456 23", "2 34 1+word coarse 1+after_1 after_2"),
-        ("1+place 12 1234 before+place 1+before before+around", "1 123 before+spot place 1+after_1 23"),
-    )
-)
+SHALLOW: Final = (
+    describe(  # prose
+        "12 1234 1+word word+word_1 shape",
+        "12",
+        rate=0.0012, boost=10, row_rate=3.5, count_offset=1.2, sure=2.6, patience=2,
+    ),
+    describe(  # wide prose
+        "12 1234 1+word 123 123456",
+        "1",
+    ),
+    describe(  # code
+        "123 123456 1+word shape 1+up+column",
+        "1",
+        decay=6.7e-06, count_offset=1.2, record_rate=0.098, cell_rate=0.42, sure=3.8, count_limit=11, match_length=10,
+        patience=2,
+    ),
+    describe(  # table
+        "12 1234 1+word 123 123456",
+        "1",
+    ),
+    describe(  # x86
+        "12 1234 1+word 123 123456",
+        "1",
+    ),
+    describe(  # database
+        "12 1234 1+word 123 123456",
+        "1",
+    ),
+    describe(  # binary
+        "12 1234 1+word 123 123456",
+        "1",
+    ),
+    describe(  # records
+        "12 1234 1+word 123 123456",
+        "1",
+    ),
+)  # fmt: skip
+
+DEEP: Final = (
+    describe(  # prose
+        "12 1234 1+word 123 123456 1 word+word_1 1+after_1 23 before+place",
+        "1 seen+trust guess+trust 12",
+    ),
+    describe(  # wide prose
+        "12 1234 1+word 123 123456 1 word+word_1 1+after_1 23 before+place",
+        "1 seen+trust guess+trust 12",
+    ),
+    describe(  # code
+        "12 1234 1+word 123 123456 1 word+word_1 1+after_1 23 before+place",
+        "1 seen+trust guess+trust 12",
+    ),
+    describe(  # table
+        "12 1234 1+word 123 123456 1 word+word_1 1+after_1 23 before+place",
+        "1 seen+trust guess+trust 12",
+    ),
+    describe(  # x86
+        "12 1234 1+word 123 123456 1 word+word_1 1+after_1 23 before+place",
+        "1 seen+trust guess+trust 12",
+    ),
+    describe(  # database
+        "12 1234 1+word 123 123456 1 word+word_1 1+after_1 23 before+place",
+        "1 seen+trust guess+trust 12",
+    ),
+    describe(  # binary
+        "12 1234 1+word 123 123456 1 word+word_1 1+after_1 23 before+place",
+        "1 seen+trust guess+trust 12",
+    ),
+    describe(  # records
+        "12 1234 1+word 123 123456 1 word+word_1 1+after_1 23 before+place",
+        "1 seen+trust guess+trust 12",
+    ),
+)  # fmt: skip
+
+PRESETS: Final = SHALLOW + DEEP

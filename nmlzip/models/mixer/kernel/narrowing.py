@@ -65,10 +65,10 @@ def chance_of_leaf(m: Record, lane: int) -> float:
 
 
 @inline
-def code_miss(coder: Record, decoding: bool, m: Record, p_hit: float, is_miss: bool, position: int) -> bool:
+def code_miss(coder: Record, decoding: bool, m: Record, p_hit: np.float32, is_miss: bool, position: int) -> bool:
     unit = quantile(coder) if decoding else 0
     is_miss, start, width = split(decoding, unit, m.start, m.width, int(p_hit * np.float32(CERTAIN)), 1, is_miss)
     if not decoding and coder.measuring:
-        note(coder, position, 1 - p_hit if is_miss else p_hit, 2 * UNITS // m.width)
+        note(coder, position, np.float64(1 - p_hit if is_miss else p_hit), 2 * UNITS // m.width)
     settle(coder, decoding, m, start, width)
     return is_miss
