@@ -38,16 +38,13 @@ def _or_stored(coded: Coded, block: Block) -> Coded:
     return coded if coded.size < len(block.data) else store(block.data)
 
 
-def _details(signal: Signal, fits: list[Regression], order: int, coded: Coded) -> dict[str, Any]:
+def _details(fits: list[Regression], order: int) -> dict[str, Any]:
     density, reference = np.sum([lengths_by_order(*fit) for fit in fits], axis=0).tolist()
-    count, channels = sum(fit.length for fit in fits), signal.grid.channels
     return {
         "order": order,
-        "samples": count,
-        "layout": f"{signal.type} x {channels} channels" if channels > 1 else str(signal.type),
+        "samples": sum(fit.length for fit in fits),
         "density_bits_by_order": density,
         "reference_bits_by_order": [None if math.isnan(bits) else bits for bits in reference],
-        "bits_per_sample": 8 * len(coded.payload) / count,
     }
 
 
@@ -77,8 +74,14 @@ class AutoregressionModel(Model):
         meter = Meter(None if costs is None else costs[signal.start : signal.stop])
         coded = encode_autoregression(block.data, signal, order, meter)
         kept = _or_stored(coded, block)
-        details = _details(signal, fits, order, coded) | {"is_stored": kept is not coded}
-        return Account(kept, meter, kept.size <= len(block.data), "no larger than stored", details=details)
+        if kept is not coded:
+            stored_bits = 8.0 * len(block.data)
+            meter = Meter(costs, ideal_bits=stored_bits, quantised_bits=stored_bits)
+            if costs is not None:
+                costs[:] = 8
+        return Account(
+            kept, meter, kept.size <= len(block.data), "no larger than stored", details=_details(fits, order)
+        )
 
 
 MODEL = AutoregressionModel()

@@ -12,7 +12,7 @@ MAX_EXPONENT: Final = 1900  # so that no key near a prediction overflows
 
 
 class Tuning(NamedTuple):
-    """One byte each. Lengths count sixteens, and a rate of `r` stands for about `2 ** (-r / 4)`."""
+    """One byte each. Taps and filters count 16s, units count 32s, and a rate `r` stands for about `2 ** (-r / 4)`."""
 
     taps: int
     stride: int  # least squares learns from one sample in this many

@@ -11,7 +11,7 @@ from nmlzip.models.signals import shapes
 from nmlzip.models.signals.layout import Grid
 from nmlzip.models.signals.neighbours import nearest, tap_distances
 from nmlzip.models.signals.recipe import MAX_EXTENT, Series, Tuning, rate
-from nmlzip.models.signals.state import BATCH, GROUP, LANES, LAYOUT, LEFT_EDGE, PEERS, RIGHT_EDGE, SHAPES
+from nmlzip.models.signals.state import BATCH, FITS, GROUP, LANES, LAYOUT, LEFT_EDGE, PEERS, RIGHT_EDGE, SHAPES
 
 
 def _filled(count: int, dtype: str, value: Any) -> NDArray[Any]:
@@ -70,7 +70,7 @@ def _grid_fields(grid: Grid, phase: int, taps: int) -> dict[str, Any]:
 
 
 def _linear_fields(tuning: Tuning, grid: Grid) -> dict[str, Any]:
-    taps, fits = LANES * tuning.taps, grid.channels * (1 + LEFT_EDGE + RIGHT_EDGE if grid.columns else 1)
+    taps, fits = LANES * tuning.taps, grid.channels * (FITS if grid.columns else 1)
     near_share = 0.9 if grid.columns else 0.1
     blend = np.repeat([near_share / LANES, (1 - near_share) / LANES], LANES)
     return {

@@ -9,14 +9,15 @@ from nmlzip.models.signals.neighbours import MAX_TAPS, RADIUS
 from nmlzip.models.signals.recipe import LARGEST_TUNING
 
 LANES: Final = 16
-BATCH: Final = 8
-GROUP: Final = 2 * LANES
+BATCH: Final = 8  # samples that least squares adds to its sums at once
+GROUP: Final = 2 * LANES  # units of the network that run together
 STAGES: Final = 3
-LEFT_EDGE, RIGHT_EDGE = 2, 2
-PEERS: Final = 11
+LEFT_EDGE, RIGHT_EDGE = 2, 2  # columns with fits of their own
+FITS: Final = 1 + LEFT_EDGE + RIGHT_EDGE  # for each channel
+PEERS: Final = 11  # neighbours in a sample's own channel, which make the context of a flag
 FLAT_FLAGS, FILL_FLAGS, RUN_FLAGS = 0, 1 << PEERS, 2 << PEERS
 _FLAGS: Final = RUN_FLAGS + 4
-_MAX_FITS: Final = MAX_CHANNELS * (1 + LEFT_EDGE + RIGHT_EDGE)
+_MAX_FITS: Final = MAX_CHANNELS * FITS
 _MAX_UNITS: Final = GROUP * LARGEST_TUNING.units
 _MAX_INPUTS: Final = 2 * LANES + MAX_TAPS
 SHAPES: Final = 2 * shapes.SCALE_CLASSES
@@ -117,5 +118,5 @@ LAYOUT: Final = Layout(
 def state_memory(grid: Grid) -> int:
     """The most bytes that a state for this grid takes, at any tuning."""
     reach = min(2 * grid.plane + (RADIUS + 1) * grid.row + 2 * MAX_TAPS * grid.channels, MAX_REACH + MAX_CHANNELS)
-    fits = grid.channels * (1 + LEFT_EDGE + RIGHT_EDGE)
+    fits = grid.channels * FITS
     return 32 * reach + 8 * (fits + 2) * MAX_TAPS * (MAX_TAPS + 2 * BATCH) + (1 << 20)

@@ -12,7 +12,7 @@ from nmlzip.errors import DamagedError
 from nmlzip.models.ar import METHOD, MODEL
 from nmlzip.models.base import Block
 from nmlzip.models.options import Options
-from nmlzip.models.registry import method, settle
+from nmlzip.models.registry import MethodId, method, settle
 from tests.models.signals.sources import as_bytes, autoregressive, gaussian_bits
 
 REFERENCE = json.loads((Path(__file__).parents[2] / "reference-values.json").read_text())
@@ -30,6 +30,10 @@ def account(samples, order=None, costs=None):
         method(coded.method).decode(Reader(coded.recipe + coded.payload), samples.nbytes).tobytes() == samples.tobytes()
     )
     return result
+
+
+def bits_per_sample(result):
+    return 8 * len(result.coded.payload) / result.details["samples"]
 
 
 def slow_bits(samples, order, low, high):
@@ -73,7 +77,7 @@ def test_every_sample_costs_what_the_slow_reference_says(dtype, noise):
 def test_mdl_recovers_the_order(coefficients, seed):
     result = account(autoregressive(5000, coefficients, 100, seed).astype("<i2"))
     assert result.details["order"] == len(coefficients)
-    assert result.details["bits_per_sample"] == pytest.approx(gaussian_bits(100), abs=0.08)
+    assert bits_per_sample(result) == pytest.approx(gaussian_bits(100), abs=0.08)
     assert result.meter.ideal_bits == pytest.approx(min(result.details["density_bits_by_order"]), abs=2)
     payload_bits = 8 * len(result.coded.payload)
     assert payload_bits <= result.meter.ideal_bits + result.meter.overhead_bound(payload_bits)
@@ -84,9 +88,7 @@ def test_wide_channels_have_their_own_regressions():
     result = account(np.stack([left, autoregressive(35_000, [], 50, seed=1) - left], axis=1).astype("<i4"))
     assert result.details["order"] == 1
     assert result.meter.ideal_bits == pytest.approx(result.details["density_bits_by_order"][1], rel=1e-4)
-    assert result.details["bits_per_sample"] == pytest.approx(
-        (gaussian_bits(100_000) + gaussian_bits(50)) / 2, abs=0.02
-    )
+    assert bits_per_sample(result) == pytest.approx((gaussian_bits(100_000) + gaussian_bits(50)) / 2, abs=0.02)
 
 
 def test_a_click_after_silence_is_cheap_although_the_model_is_astonished():
@@ -102,13 +104,12 @@ def test_silence_has_no_reference_length():
 @pytest.mark.parametrize("dtype", ["u1", "<i2", ">u4", "<i4"])
 def test_extreme_samples(dtype):
     limits = np.iinfo(dtype)
-    assert not account(np.tile([limits.min, limits.max, limits.max], 300).astype(dtype), 32).details["is_stored"]
+    assert account(np.tile([limits.min, limits.max, limits.max], 300).astype(dtype), 32).coded.method == MethodId.AR
 
 
 def test_noise_is_stored():
     result = account(as_bytes(np.random.default_rng(0).bytes(2000)))
-    assert result.details["is_stored"]
-    assert result.coded.size == 2000
+    assert (result.coded.method, result.coded.size, result.meter.ideal_bits) == (MethodId.STORED, 2000, 16_000)
 
 
 @pytest.mark.parametrize("hints", [{}, {"dtype": "int16"}])

@@ -68,7 +68,7 @@ def _solve(state: Record, fit: int) -> None:
 
 @inline
 def train_linear(state: Record, fit: int, target: float, variance: float) -> None:
-    """Learn from one sample in `stride`, weighted by the inverse of `variance`."""
+    """Learn from this sample, weighted by the inverse of `variance`, and set how many to skip before the next."""
     taps, seen = state.taps, state.samples_seen[fit]
     squares = repeat(0, np.float64)
     for lane in range(0, taps, LANES):

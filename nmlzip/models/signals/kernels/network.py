@@ -13,18 +13,23 @@ from nmlzip.models.signals.state import GROUP
 LARGEST_SHIFT = 64.0
 LARGEST_STRETCH = 4.0
 DAMPING = 8.0
-EARLY_BOOST = 16.0
+EARLY_BOOST = 16.0  # the rate starts this much higher, and half of that is gone after BOOST_SAMPLES
 BOOST_SAMPLES = 100_000.0
+# Gains that bring each kind of input to about 1
+ERROR_GAIN = 0.375
+TAP_GAIN = 0.3
+# The last 16 inputs are the running means of the errors, but for these places
+BIAS, LOUDNESS, LEVEL, CHANNEL, STAGE_OUTPUTS = 0, 2, 4, 6, 8
 
 
 @inline
-def _squash(values: Lanes, softness: float) -> Lanes:
+def _squash(values: Lanes) -> Lanes:
     values = clamp_lanes(values, 1e6)
-    return values / (magnitudes(values) * softness + 1.0)
+    return values / (magnitudes(values) * 0.5 + 1.0)
 
 
 @inline
-def _set_inputs(state: Record, lane: int, values: Lanes) -> None:
+def _replace_inputs(state: Record, lane: int, values: Lanes) -> None:
     store(state.last_inputs, lane, load(state.inputs, lane))
     store(state.inputs, lane, values)
 
@@ -32,21 +37,21 @@ def _set_inputs(state: Record, lane: int, values: Lanes) -> None:
 @inline
 def set_inputs(state: Record, errors: Lanes, mean: float, step: float, spread: float, inverse_spread: float) -> None:
     """`step` is the prediction's difference from the anchor, which the features are measured from."""
-    _set_inputs(state, 0, clamp_lanes(errors * (inverse_spread * 0.375), 2.0))
+    _replace_inputs(state, 0, clamp_lanes(errors * (inverse_spread * ERROR_GAIN), 2.0))
     for lane in range(0, state.taps, LANES):
-        offsets = convert((load(state.features, lane) - step) * (inverse_spread * 0.3), np.float32)
-        _set_inputs(state, LANES + lane, _squash(offsets, 0.5))
+        offsets = (load(state.features, lane) - step) * (inverse_spread * TAP_GAIN)
+        _replace_inputs(state, LANES + lane, _squash(convert(offsets, np.float32)))
     inputs, last = state.inputs, LANES + state.taps
-    _set_inputs(
-        state, last, clamp_lanes(load(state.mean_errors, LANES * state.channel) * inverse_spread - 1.0, 2.0) * 0.5
-    )
-    inputs[last] = 1.0
-    inputs[last + 2] = clamp((rough_log2(spread) - state.usual_log_spread) * 0.5, -3.0, 3.0)
-    inputs[last + 4] = clamp((mean - state.middle) * state.inverse_range, -3.0, 3.0)
-    inputs[last + 6] = min(state.channel, 2)
+    trends = load(state.mean_errors, LANES * state.channel) * inverse_spread - 1.0
+    _replace_inputs(state, last, clamp_lanes(trends, 2.0) * 0.5)
+    loudness = rough_log2(spread) - state.usual_log_spread
+    state.usual_log_spread += loudness * 2.0**-12
+    inputs[last + BIAS] = 1.0
+    inputs[last + LOUDNESS] = clamp(loudness * 0.5, -3.0, 3.0)
+    inputs[last + LEVEL] = clamp((mean - state.middle) * state.inverse_range, -3.0, 3.0)
+    inputs[last + CHANNEL] = min(state.channel, 2)
     for stage in range(state.stages):
-        inputs[last + 8 + stage] = clamp(state.stage_outputs[stage] * inverse_spread, -3.0, 3.0)
-    state.usual_log_spread += (rough_log2(spread) - state.usual_log_spread) * 2.0**-12
+        inputs[last + STAGE_OUTPUTS + stage] = clamp(state.stage_outputs[stage] * inverse_spread, -3.0, 3.0)
 
 
 @inline
@@ -58,10 +63,8 @@ def _run_group(state: Record, unit: int) -> None:
     for index in range(state.input_count):
         before, now = state.last_inputs[index], state.inputs[index]
         # The last sample's gradient step is taken here, to save a pass over the weights.
-        low_weights, high_weights = (
-            load(weights, at) + low_blame * before,
-            load(weights, at + LANES) + high_blame * before,
-        )
+        low_weights = load(weights, at) + low_blame * before
+        high_weights = load(weights, at + LANES) + high_blame * before
         store(weights, at, low_weights)
         store(weights, at + LANES, high_weights)
         low, high, at = low + low_weights * now, high + high_weights * now, at + GROUP
@@ -80,9 +83,8 @@ def run_network(state: Record) -> tuple[float, float]:
         store(state.blames, unit, repeat(0, np.float32))
         shift += load(state.activities, unit) * load(state.output_weights, unit)
         stretch += load(state.activities, unit) * load(state.output_weights, units + unit)
-    return clamp(np.float64(total(shift)), -LARGEST_SHIFT, LARGEST_SHIFT), clamp(
-        np.float64(total(stretch)), -LARGEST_STRETCH, LARGEST_STRETCH
-    )
+    spreads, octaves = np.float64(total(shift)), np.float64(total(stretch))
+    return clamp(spreads, -LARGEST_SHIFT, LARGEST_SHIFT), clamp(octaves, -LARGEST_STRETCH, LARGEST_STRETCH)
 
 
 @inline
@@ -94,7 +96,7 @@ def train_network(state: Record, surprise: float, stretch: float, narrowing: flo
     state.network_age += 1
     rate = state.network_rate * (1 + EARLY_BOOST * BOOST_SAMPLES / (BOOST_SAMPLES + state.network_age))
     rate /= 1 + DAMPING * rate * total(energy)  # or a step could overshoot
-    pull = surprise / np.sqrt(1 + 0.25 * surprise * surprise)
+    pull = surprise / np.sqrt(1 + 0.25 * surprise * surprise)  # as for a Gaussian near zero, and a Laplace far out
     widening = min(pull * surprise, 5.0) - 1
     if widening * stretch > 0 and abs(stretch) == LARGEST_STRETCH:
         widening = 0.0

@@ -118,7 +118,7 @@ def _in_cells(state: Record, mean: float, scale: float) -> tuple[int, float, flo
 def code_key(
     coder: Record, decoding: bool, state: Record, key: int, mean: float, scale: float, situation: int, is_lesson: bool
 ) -> int:
-    """`mean` and `scale` must be finite and within LARGEST_VALUE, and the scale at least 2**-61."""
+    """`mean` and `scale` must be finite and within LARGEST_VALUE, and the scale at least 2**-60."""
     cell_bits, centre = 0, mean + 0.5
     if state.mantissa_bits >= 0 or scale >= 2 << FINEST_SCALE_BITS:
         cell_bits, centre, scale = _in_cells(state, mean, scale)
