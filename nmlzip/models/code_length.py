@@ -1,6 +1,7 @@
 """The length of any integer sequence under an exact code, for choosing models without writing a file."""
 
 import math
+from typing import Final
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +11,7 @@ from nmlzip.models.estimators.weights import NAMES
 from nmlzip.theory import sequences
 from nmlzip.theory.lengths import Integers, whole_numbers
 
-MODELS = (*sequences.MODELS, "ctw", "mdl")
+MODELS: Final = (*sequences.MODELS, "ctw", "mdl")
 
 
 def code_length(

@@ -83,7 +83,7 @@ def _start(tables: Span, table: int, symbol: int, through: int, weights: Weights
     row, group, lane = _row_of(table, symbol), symbol >> 4, (symbol & 15) + through
     counts = _before(tables, table, group) + _before(tables, row, lane)
     rests = _before(tables, table + LANES, group) + _before(tables, row + LANES, lane)
-    return symbol + through + np.int64((slope * counts + (rests + (symbol + through) * unseen_rest)) * scale)
+    return symbol + through + int((slope * counts + (rests + (symbol + through) * unseen_rest)) * scale)
 
 
 @inline

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nmlzip.coding import watch
-from nmlzip.models import alphabets
+from nmlzip.models import alphabets, estimators
 from nmlzip.models.base import Account, Block, Bytes, Coded, Model
 from nmlzip.models.counting import count
-from nmlzip.models.estimators import KT, Code
+from nmlzip.models.estimators import Code
 from nmlzip.models.estimators.weights import NAMES
 from nmlzip.models.options import Options
 from nmlzip.theory import counts
@@ -97,12 +97,12 @@ class Selection(Model):
 
     def settle(self, options: Options) -> Options:
         order = DEFAULT_HIGHEST_ORDER if options.order is None else options.order
-        return replace(KT.settle(replace(options, order=order)), alphabet=options.alphabet)
+        return replace(estimators.MODEL.settle(replace(options, order=order)), alphabet=options.alphabet)
 
     def encoding_memory(self, options: Options, size: int) -> int:
         symbols = size << alphabets.largest_alphabet(options.alphabet).shift
         sorting = _COUNTING_BYTES * symbols if (options.order or 0) > 2 else 0
-        return max(KT.encoding_memory(options, size), sorting) + 2 * symbols
+        return max(estimators.MODEL.encoding_memory(options, size), sorting) + 2 * symbols
 
     def encode(self, block: Block, options: Options) -> Coded:
         return shortest(list_candidates(block.data, options)).code.encode(block.data)

@@ -20,10 +20,10 @@ class Entry(NamedTuple):
 
 MODELS: Final = {
     "mix": Entry("auto:MODEL", "context mixing, with a recipe chosen from the content"),
-    "snml": Entry("estimators:SNML", "sequential normalised maximum likelihood"),
-    "kt": Entry("estimators:KT", "Krichevsky-Trofimov, the Jeffreys mixture"),
-    "plugin": Entry("estimators:PLUGIN", "plug-in maximum likelihood with an escape"),
-    "laplace": Entry("estimators:LAPLACE", "Laplace's rule of succession"),
+    "snml": Entry("estimators:MODEL", "sequential normalised maximum likelihood"),
+    "kt": Entry("estimators:MODEL", "Krichevsky-Trofimov, the Jeffreys mixture"),
+    "plugin": Entry("estimators:MODEL", "plug-in maximum likelihood with an escape"),
+    "laplace": Entry("estimators:MODEL", "Laplace's rule of succession"),
     "nml": Entry("memoryless:NML", "true normalised maximum likelihood, at order 0"),
     "two-part": Entry("memoryless:TWO_PART", "the counts or the best coin, then the data"),
     "bayes": Entry("memoryless:BAYES", "the mixture of a finite class of coins"),

@@ -15,13 +15,10 @@ from nmlzip.errors import UnsupportedError
 from nmlzip.models import alphabets, exact
 from nmlzip.models.alphabets import BYTES, Alphabet
 from nmlzip.models.base import Account, Block, Bytes, Coded, Method, Model
-from nmlzip.models.counting import kt_limits
 from nmlzip.models.estimators.memory import new_state, plan
 from nmlzip.models.estimators.weights import NAMES
 from nmlzip.models.options import MAX_BLOCK_SIZE, Options
 from nmlzip.models.registry import MethodId
-
-__all__ = ["KT", "LAPLACE", "METHOD", "PLUGIN", "SNML", "Code", "encode_estimator", "kt_limits"]
 
 DEFAULT_ORDER: Final = 2
 _USUAL_BLOCK_SIZE: Final = 1 << 24
@@ -130,5 +127,5 @@ def _checked(first_byte: int, alphabet: Alphabet, size: int) -> Code:
     return code
 
 
-SNML = KT = PLUGIN = LAPLACE = Estimator()  # the options name the estimator
+MODEL = Estimator()  # the options name the estimator
 METHOD = EstimatorMethod()

@@ -66,7 +66,7 @@ class Plan(NamedTuple):
 
 def plan(symbols: int, alphabet: Alphabet, order: int) -> Plan:
     contexts = 1 << order * _symbol_bits(alphabet)
-    table_length = 32 * (1 + -(-alphabet.size // 16))
+    table_length = 32 * (1 + -(-alphabet.size // 16))  # in int32s, as `cumulative.py` lays it out
     if contexts * _LONGEST_LIST <= symbols:
         return Plan(1 + contexts, table_length, directory=contexts)
     list_length = min(max(symbols * 4 * table_length // _TABLE_BUDGET, _SHORTEST_LIST), _LONGEST_LIST)

@@ -29,7 +29,7 @@ _URN: Final = Layout(
     removed="i8",
     is_data="i8",
     alphabet_size="i8",
-    tables=("i4", 17 * 32),
+    tables=("i4", 17 * 32),  # one table of `cumulative.py`, for up to 256 symbols
     starts=("i4", 64),
 )
 _SPLITS: Final = Layout(

@@ -1,3 +1,4 @@
+import contextlib
 import subprocess
 import sys
 from functools import partial
@@ -6,6 +7,8 @@ import numpy as np
 import pytest
 
 import nmlzip
+from nmlzip.coding.fields import Reader
+from nmlzip.models.own import METHOD
 from tests.models.exact.support import ROOT, TEXT, account, noise
 
 
@@ -102,3 +105,10 @@ def test_the_example_beats_the_estimators_on_prose():
     lines = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout.splitlines()
     sizes = {line.split()[0]: int(line.split()[-1]) for line in lines[1:]}
     assert sizes["own"] < sizes["snml"] < sizes["kt"] < len(TEXT)
+
+
+@pytest.mark.parametrize("payload", [b"", b"\xff" * 8, b"\xff" * 40, bytes(40), noise(40), b"odd"], ids=len)
+def test_any_payload_is_refused_or_gives_the_size_asked_for(payload):
+    recipe = account(b"a", model="own", predictor=Counting).coded.recipe
+    with contextlib.suppress(nmlzip.NMLZipError):
+        assert len(METHOD.decode(Reader(recipe + payload), 300, Counting)) == 300

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import nmlzip
+from nmlzip.coding.fields import Reader
+from nmlzip.models.alphabets import read_alphabet
 from nmlzip.models.estimators.weights import weights
 from tests.models.exact.plain_decoder import decode_file, snml_rest
 from tests.models.exact.support import ESTIMATORS, TEXT, noise
@@ -17,7 +19,7 @@ def test_each_estimator(name, alphabet, order):
 
 
 @pytest.mark.parametrize("name", ESTIMATORS)
-def test_large_counts_and_a_full_alphabet(name):
+def test_counts_past_the_last_snml_rest(name):
     data = noise(14_000, 3)
     assert decode_file(nmlzip.compress(data, model=name, order=0, alphabet="used")) == data
 
@@ -34,8 +36,8 @@ def test_blocks_streams_and_padding():
 
 
 def test_a_shifted_body():
-    data = noise(500) + b"\x89NML" + noise(501)
-    packed = nmlzip.compress(data)
+    data = read_alphabet(Reader(b"\2\4\x89NML\0")).values  # five values whose rank spells the magic
+    packed = nmlzip.compress(data, model="kt", alphabet="used")
     assert packed[4] & 4
     assert decode_file(packed) == data
 
