@@ -9,7 +9,6 @@ The weights of a released preset are part of the format: run this only to add pr
 
 import sys
 from collections import defaultdict
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -55,10 +54,11 @@ def train(number: int, pieces: list[Bytes]) -> Start:
     start, chance = weights.plain_start(*network.shape), np.random.default_rng(number)
     for done in range(ROUNDS):
         piece = pieces[chance.integers(len(pieces))].copy()
-        recipe = replace(levels.choose_recipe(piece, 6), network=network)
+        recipe = levels.choose_recipe(piece, 6)._replace(network=network)
         if recipe.structure == Structure.X86:
             x86.convert_addresses(piece, undo=False)
-        machine = new_machine(recipe, len(piece), piece, start)
+        machine = new_machine(recipe, len(piece), piece)
+        weights.spread(start, machine.mixer)
         coder.encode(KERNEL, len(piece), *machine)
         for part, reached in zip(start, collapse(machine.mixer), strict=True):
             part += (reached.reshape(part.shape) - part) * (1 - done / ROUNDS)

@@ -1,5 +1,6 @@
 """Memory that Python and a kernel share: one aligned block with named fields."""
 
+import struct
 from dataclasses import dataclass
 from typing import Any, Final, NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 CACHE_LINE: Final = 64
+_POINTER: Final = struct.Struct("=QQ")  # address and length
 
 
 def aligned_zeros(count: int, dtype: DTypeLike) -> NDArray[Any]:
@@ -39,7 +41,7 @@ class Layout:
         self.size = 0
         for name, kind in fields.items():
             if isinstance(kind, Pointer):
-                dtype, length, size = kind.dtype, None, 16
+                dtype, length, size = kind.dtype, None, _POINTER.size
             else:
                 dtype, length = (kind, None) if isinstance(kind, str) else kind
                 size = np.dtype(dtype).itemsize * (length or 1)
@@ -52,31 +54,59 @@ class Layout:
 
 
 class State:
-    """A zeroed instance of a layout. `state["name"]` reads or fills a field; array fields read as views."""
+    """A zeroed instance of a layout. `state["name"]` reads or fills a field; array fields read as views.
+
+    A pointer takes an array, or at first a length: the state then holds that many zeros itself.
+    """
 
     def __init__(self, layout: Layout, /, **values: Any) -> None:
         self.layout = layout
-        self._memory = aligned_zeros(layout.size, np.uint8)
-        self._targets: dict[str, NDArray[Any]] = {}  # keeps what the pointers refer to alive
-        self.address: int = self._memory.ctypes.data
+        self._held: dict[str, tuple[int, int]] = {}  # offset and length
+        self._outside: dict[str, NDArray[Any]] = {}  # keeps what the other pointers refer to alive
+        size = layout.size
         for name, value in values.items():
-            self[name] = value
+            if isinstance(value, int) and layout.fields[name].is_pointer:
+                size += -size % CACHE_LINE
+                self._held[name] = size, value
+                size += value * np.dtype(layout.fields[name].dtype).itemsize
+        self._allocate(np.zeros(size + CACHE_LINE, np.uint8))
+        self._point_at_held()
+        for name in values.keys() - self._held.keys():
+            self[name] = values[name]
 
-    def _view(self, offset: int, dtype: str, length: int) -> NDArray[Any]:
-        return np.ndarray(length, dtype, self._memory, offset)
+    def _allocate(self, raw: NDArray[np.uint8]) -> None:
+        start = raw.ctypes.data
+        skip = -start % CACHE_LINE
+        self._memory, self.address = raw[skip : skip - CACHE_LINE], start + skip
+
+    def _point_at_held(self) -> None:
+        for name, (offset, length) in self._held.items():
+            _POINTER.pack_into(self._memory.data, self.layout.fields[name].offset, self.address + offset, length)
+
+    def copy(self) -> "State":
+        """An independent state with the same contents. Outside arrays are shared."""
+        twin = object.__new__(State)
+        twin.layout, twin._held, twin._outside = self.layout, self._held, self._outside.copy()
+        twin._allocate(np.empty(len(self._memory) + CACHE_LINE, np.uint8))
+        twin._memory[:] = self._memory
+        twin._point_at_held()
+        return twin
 
     def __getitem__(self, name: str) -> Any:
         offset, dtype, length, is_pointer = self.layout.fields[name]
-        if is_pointer:
-            return self._targets[name]
-        return self._view(offset, dtype, 1).item() if length is None else self._view(offset, dtype, length)
+        if name in self._held:
+            offset, length = self._held[name]
+        elif is_pointer:
+            return self._outside[name]
+        view: NDArray[Any] = np.ndarray(1 if length is None else length, dtype, self._memory, offset)
+        return view.item() if length is None else view
 
     def __setitem__(self, name: str, value: Any) -> None:
         offset, dtype, length, is_pointer = self.layout.fields[name]
         if not is_pointer:
-            self._view(offset, dtype, length or 1)[:] = value
+            np.ndarray(length or 1, dtype, self._memory, offset)[:] = value
             return
-        if value.dtype != dtype or not value.flags.c_contiguous:
-            raise TypeError(f"field {name} takes a contiguous array of {dtype}")
-        self._targets[name] = value
-        self._view(offset, "u8", 2)[:] = value.ctypes.data, value.size
+        if name in self._held or value.dtype != dtype or not value.flags.c_contiguous:
+            raise TypeError(f"field {name} takes a contiguous array of {dtype}, unless the state holds its own")
+        self._outside[name] = value
+        _POINTER.pack_into(self._memory.data, offset, value.ctypes.data, value.size)

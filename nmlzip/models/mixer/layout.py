@@ -21,8 +21,7 @@ STATES: Final = 256  # of a slot: 16 times a summary of its past (0 is "never se
 GRADES: Final = 8  # of trust in the match: 0 for no match, REFUTED, and then rising
 REFUTED: Final = 1
 SITUATIONS: Final = 2 * GRADES  # a grade, at the tree's root or below it
-CURVE_BITS: Final = 14
-SELECTOR_BITS: Final = 10
+FINER_CURVES: Final = 4  # the curves' selector has this many more bits than the others
 RECORD_CELLS: Final = 1024  # the part of the trust table that is indexed by a match's length and misses
 MAX_FIELDS: Final = 64
 
@@ -135,6 +134,7 @@ MIXER: Final = Layout(
     key_shift="i8",
     bucket_shift="i8",
     cell_shift="i8",
+    selector_bits="i8",
     position_bits="i8",
     near_mask="i8",
     far_mask="i8",

@@ -1,7 +1,8 @@
 """The encoder's choice of a recipe, from the level and the data. Nothing here is part of the format."""
 
+from dataclasses import dataclass
 from functools import cache
-from typing import Final, NamedTuple
+from typing import Final
 
 from nmlzip.models.base import Bytes
 from nmlzip.models.mixer.kinds import Kind, classify, record_length, separator
@@ -9,10 +10,11 @@ from nmlzip.models.mixer.network import Network
 from nmlzip.models.mixer.presets import DEEP, SHALLOW
 from nmlzip.models.mixer.quick import QUICK
 from nmlzip.models.mixer.recipe import MIN_TABLE_BITS, Recipe, Structure
-from nmlzip.models.mixer.tree import HALVES, fit_tree
+from nmlzip.models.mixer.tree import HALVES, TEXT, Tree, fit_tree
 
 
-class Effort(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Effort:
     networks: tuple[Network, ...]  # by kind
     table_bits: int  # at most
     takes_turns: bool
@@ -40,7 +42,7 @@ def _effort(level: int, size: int) -> Effort:
 
 
 def _table_bits(effort: Effort, size: int) -> int:
-    return max(MIN_TABLE_BITS, min(size.bit_length() + (3 if effort.networks is DEEP else 2), effort.table_bits))
+    return max(MIN_TABLE_BITS, min((size - 1).bit_length() + (3 if effort.networks is DEEP else 2), effort.table_bits))
 
 
 @cache
@@ -65,6 +67,12 @@ def examine(data: Bytes) -> tuple[Kind, int]:
     return kind, 0
 
 
+def _tree(data: Bytes, kind: Kind, effort: Effort) -> Tree:
+    if len(data) >= _SMALL and kind not in _NUMERIC:
+        return fit_tree(data)
+    return TEXT if kind == Kind.PROSE and effort is _USUAL else HALVES
+
+
 def choose_recipe(data: Bytes, level: int) -> Recipe:
     (kind, period), size = examine(data), len(data)
     effort = _effort(level, size)
@@ -75,5 +83,5 @@ def choose_recipe(data: Bytes, level: int) -> Recipe:
         effort.takes_turns and size >= _FITS_IN_CACHE and period <= _LONGEST_SHARED_RECORD,
         _STRUCTURES.get(kind, Structure.NONE),
         period,
-        HALVES if size < _SMALL or kind in _NUMERIC else fit_tree(data),
+        _tree(data, kind, effort),
     )

@@ -1,21 +1,25 @@
 """Build the kernel's state from a recipe."""
 
+from functools import lru_cache
 from typing import Final, NamedTuple
 
 import numpy as np
 
 from nmlzip.coding.coder import CODER, UNITS
 from nmlzip.coding.kernels import Fixed, Kernel
-from nmlzip.coding.state import State, aligned_zeros
+from nmlzip.coding.state import State
 from nmlzip.models.base import Bytes
 from nmlzip.models.mixer import layout, tables, weights
 from nmlzip.models.mixer.layout import NO_GUESS, NO_SYMBOL, PAD, Feature, Parser
 from nmlzip.models.mixer.network import Context
 from nmlzip.models.mixer.recipe import Recipe
-from nmlzip.models.mixer.tree import HALVES, halves_tables
 
 KERNEL: Final = Kernel("nmlzip.models.mixer.kernel.loop", "code_chunk")
 
+# Copying a small mixer is several times quicker than building it, so a few are kept as models.
+_LARGEST_MODEL: Final = 2 << 20
+_MODELS_KEPT: Final = 12
+_CURSOR: Final = State(layout.CURSOR, guess=NO_GUESS, expected=NO_SYMBOL, recent_expected=NO_SYMBOL)
 _PARSERS: Final = {
     Parser.WORDS: {Feature.WORD, Feature.WORD_1, Feature.WORD_2},
     Parser.LINES: {Feature.UP, Feature.COLUMN, Feature.LINE_START, Feature.KEY, Feature.KEY_ABOVE},
@@ -33,32 +37,57 @@ class Machine(NamedTuple):
     is_deep: Fixed
 
 
-def _index_bits(size: int, table_bits: int, is_deep: bool) -> tuple[int, int]:
-    """Of the match buckets, and of the hashed trust cells."""
-    if is_deep:
-        return min(size.bit_length(), table_bits) + 1, min(size.bit_length() + 1, 20)
-    return min(size.bit_length(), table_bits, 20), min(size.bit_length() + 1, 16)
+class Sizes(NamedTuple):
+    """The tables grow with the data, so that a small file has little to set up."""
+
+    size_bits: int
+    table_bits: int
+    contexts: int
+    selectors: int
+
+    @property
+    def bucket_bits(self) -> int:
+        return (
+            min(self.size_bits, self.table_bits) + 1 if self.selectors > 1 else min(self.size_bits, self.table_bits, 20)
+        )
+
+    @property
+    def cell_bits(self) -> int:
+        return min(self.size_bits + 1, 20 if self.selectors > 1 else 16)
+
+    @property
+    def selector_bits(self) -> int:
+        return min(max(self.size_bits - 4, 4), 10)
+
+    def arrays(self) -> dict[str, int]:
+        """The length of each of the mixer's own arrays."""
+        upper_inputs = max(self.selectors - 2, 0) * (self.contexts + layout.EXTRA_INPUTS)
+        return {
+            "by_history": self.contexts * 2 * layout.STATES,
+            "by_state": self.contexts * 2 * layout.STATES * 16,
+            "by_selector": (self.contexts + 2) * 16 << self.selector_bits,
+            "upper": upper_inputs * 16 << self.selector_bits,
+            "curves": (self.selectors > 1) * 48 << self.selector_bits + layout.FINER_CURVES,
+            "trust": layout.RECORD_CELLS + (1 << self.cell_bits),
+            "after_2": 1 << min(self.size_bits + 3, 16),
+            "table": (16 << self.table_bits) + 16,
+            "buckets": 1 << self.bucket_bits,
+            "history": (1 << self.size_bits) + 2 * PAD,
+        }
 
 
-def _arrays(size: int, table_bits: int, contexts: int, selectors: int) -> dict[str, tuple[int, str]]:
-    bucket_bits, cell_bits = _index_bits(size, table_bits, selectors > 1)
-    return {
-        "by_history": (contexts * 2 * layout.STATES, "f4"),
-        "by_state": (contexts * 2 * layout.STATES * 16, "f4"),
-        "by_selector": ((contexts + 2) * 16 << layout.SELECTOR_BITS, "f4"),
-        "upper": (max(selectors - 2, 0) * (contexts + layout.EXTRA_INPUTS) * 16 << layout.SELECTOR_BITS, "f4"),
-        "curves": ((selectors > 1) * 48 << layout.CURVE_BITS, "f4"),
-        "trust": (layout.RECORD_CELLS + (1 << cell_bits), "f4"),
-        "after_2": (1 << 16, "u2"),
-        "table": ((16 << table_bits) + 16, "u2"),
-        "buckets": (1 << bucket_bits, "u4"),
-        "history": (size + 2 * PAD, "u1"),
-    }
+def size_bits(size: int) -> int:
+    return max((size - 1).bit_length(), 1)
 
 
 def machine_memory(size: int, table_bits: int, contexts: int, selectors: int) -> int:
-    arrays = _arrays(size, table_bits, contexts, selectors).values()
-    return layout.MIXER.size + CODER.size + sum(count * np.dtype(dtype).itemsize for count, dtype in arrays)
+    return _memory(Sizes(size_bits(size), table_bits, contexts, selectors))
+
+
+@lru_cache
+def _memory(sizes: Sizes) -> int:
+    arrays = (length * np.dtype(layout.MIXER.fields[name].dtype).itemsize for name, length in sizes.arrays().items())
+    return layout.MIXER.size + CODER.size + sum(arrays)
 
 
 def _mask(bytes_back: int) -> int:
@@ -78,25 +107,23 @@ def _parsers(recipe: Recipe) -> int:
     return parsers | Parser[recipe.structure.name] if recipe.structure else parsers
 
 
-def new_machine(recipe: Recipe, size: int, source: Bytes, start: weights.Start | None = None) -> Machine:
-    """A machine for `size` bytes. A decoder passes an empty source."""
+def _new_mixer(recipe: Recipe, size_bits: int) -> State:
     network, limits = recipe.network, recipe.network.limits
-    contexts, selectors = network.shape
-    bucket_bits, cell_bits = _index_bits(size, recipe.table_bits, selectors > 1)
+    sizes = Sizes(size_bits, recipe.table_bits, *network.shape)
     mixer = State(
         layout.MIXER,
         **tables.constants(),
         **network.rates._asdict(),
-        **{name: aligned_zeros(*kind) for name, kind in _arrays(size, recipe.table_bits, *network.shape).items()},
-        contexts=contexts,
-        selectors=selectors,
+        **sizes.arrays(),
+        contexts=sizes.contexts,
+        selectors=sizes.selectors,
         parsers=_parsers(recipe),
         period=recipe.period,
-        end=PAD + size,
         key_shift=56 - recipe.table_bits,
-        bucket_shift=64 - bucket_bits,
-        cell_shift=64 - cell_bits,
-        position_bits=(size + 2 * PAD).bit_length(),
+        bucket_shift=64 - sizes.bucket_bits,
+        cell_shift=64 - sizes.cell_bits,
+        selector_bits=sizes.selector_bits,
+        position_bits=max(size_bits, PAD.bit_length()) + 1,
         match_length=limits.match_length,
         near_mask=_mask((1 << limits.match_length) - 1),
         far_mask=_mask(0xFF00 >> max(limits.match_length - 8, 0)),
@@ -105,11 +132,23 @@ def new_machine(recipe: Recipe, size: int, source: Bytes, start: weights.Start |
         count_limit=limits.count_limit,
         claimed=PAD,
         width=UNITS,
-        source=source,
     )
-    mixer["children"], mixer["symbols"] = halves_tables() if recipe.tree == HALVES else recipe.tree.tables()
+    mixer["children"], mixer["symbols"] = recipe.tree.tables()
     _set_contexts(mixer, 0, network.contexts)
     _set_contexts(mixer, layout.MAX_CONTEXTS, network.selectors)
-    weights.spread(start or weights.start_of(recipe), mixer)
-    cursors = [State(layout.CURSOR, guess=NO_GUESS, expected=NO_SYMBOL, recent_expected=NO_SYMBOL) for _ in range(2)]
-    return Machine(mixer, cursors[0], cursors[recipe.takes_turns], Fixed(selectors > 1))
+    weights.spread(weights.start_of(recipe), mixer)
+    return mixer
+
+
+_model_mixer = lru_cache(_MODELS_KEPT)(_new_mixer)
+
+
+def new_machine(recipe: Recipe, size: int, source: Bytes) -> Machine:
+    """A machine for `size` bytes. A decoder passes an empty source."""
+    if machine_memory(size, recipe.table_bits, *recipe.network.shape) <= _LARGEST_MODEL:
+        mixer = _model_mixer(recipe, size_bits(size)).copy()
+    else:
+        mixer = _new_mixer(recipe, size_bits(size))
+    mixer["end"], mixer["source"] = PAD + size, source
+    cursor = _CURSOR.copy()
+    return Machine(mixer, cursor, _CURSOR.copy() if recipe.takes_turns else cursor, Fixed(recipe.network.shape[1] > 1))

@@ -1,19 +1,21 @@
 """What a block tells its decoder about the mixer, and how it is written."""
 
-from dataclasses import dataclass
 from enum import IntEnum
-from typing import Final
+from typing import Final, NamedTuple
 
 from nmlzip.coding.fields import Reader, varint
 from nmlzip.errors import DamagedError, UnsupportedError
 from nmlzip.models.mixer.network import Network
 from nmlzip.models.mixer.presets import PRESETS
-from nmlzip.models.mixer.tree import HALVES, Tree
+from nmlzip.models.mixer.tree import HALVES, TEXT, Tree
 
 MIN_TABLE_BITS: Final = 10
-MAX_TABLE_BITS: Final = MIN_TABLE_BITS + 15
 MAX_PERIOD: Final = 1 << 24
-SPELLED_OUT: Final = 63  # in place of a preset's number
+_PRESET_NUMBERS: Final = {network: number for number, network in enumerate(PRESETS)}
+_TREES: Final = (HALVES, TEXT)
+# In place of those numbers, for one that the recipe spells out.
+_OWN_NETWORK: Final = 63
+_OWN_TREE: Final = 2
 
 
 class Structure(IntEnum):
@@ -24,11 +26,14 @@ class Structure(IntEnum):
     FIELDS = 2  # separated by the byte `period`
     X86 = 3  # instructions, whose addresses are also made absolute
 
+    @property
+    def has_period(self) -> bool:
+        return self in (Structure.RECORDS, Structure.FIELDS)
 
-@dataclass(frozen=True)
-class Recipe:
+
+class Recipe(NamedTuple):
     network: Network
-    table_bits: int  # the table has this many bits of 32-byte slots
+    table_bits: int  # the table has 2**table_bits slots of 32 bytes
     takes_turns: bool = False  # two cursors instead of one
     structure: Structure = Structure.NONE
     period: int = 0
@@ -36,38 +41,41 @@ class Recipe:
 
     @property
     def preset(self) -> int | None:
-        return PRESETS.index(self.network) if self.network in PRESETS else None
+        return _PRESET_NUMBERS.get(self.network)
 
     def pack(self) -> bytes:
-        has_tree, preset = self.tree != HALVES, self.preset
-        first = self.table_bits - MIN_TABLE_BITS | self.takes_turns << 4 | has_tree << 5 | self.structure << 6
-        packed = bytes([first, SPELLED_OUT if preset is None else preset])
+        preset, tree = self.preset, _TREES.index(self.tree) if self.tree in _TREES else _OWN_TREE
+        first = self.table_bits - MIN_TABLE_BITS | self.takes_turns << 4 | self.structure << 5
+        packed = bytes([first, tree << 6 | (_OWN_NETWORK if preset is None else preset)])
         if preset is None:
             packed += self.network.pack()
-        if self.structure in (Structure.RECORDS, Structure.FIELDS):
+        if self.structure.has_period:
             packed += varint(self.period)
-        return packed + self.tree.pack() if has_tree else packed
+        return packed + self.tree.pack() if tree == _OWN_TREE else packed
 
     @classmethod
     def unpack(cls, body: Reader) -> "Recipe":
-        first, preset = body.take(2)
-        network = Network.unpack(body) if preset == SPELLED_OUT else _preset(preset)
-        structure = Structure(first >> 6)
-        period = body.varint(MAX_PERIOD) if structure in (Structure.RECORDS, Structure.FIELDS) else 0
+        first, second = body.take(2)
+        if first >> 7 or second >> 6 > _OWN_TREE:
+            raise DamagedError("a block's recipe has a setting out of range")
+        structure = Structure(first >> 5)
+        network = _named_network(second) or Network.unpack(body)
+        period = body.varint(MAX_PERIOD) if structure.has_period else 0
         if structure == Structure.RECORDS and period < 2:
             raise DamagedError("a block's records are shorter than two bytes")
-        tree = Tree.unpack(body) if first & 32 else HALVES
+        tree = Tree.unpack(body) if second >> 6 == _OWN_TREE else _TREES[second >> 6]
         return cls(network, MIN_TABLE_BITS + (first & 15), bool(first & 16), structure, period, tree)
 
 
-def _preset(number: int) -> Network:
-    if number >= len(PRESETS):
+def _named_network(second: int) -> Network | None:
+    number = second & _OWN_NETWORK
+    if len(PRESETS) <= number < _OWN_NETWORK:
         raise UnsupportedError(f"mixer preset {number}")
-    return PRESETS[number]
+    return None if number == _OWN_NETWORK else PRESETS[number]
 
 
 def peek_shape(prefix: Reader) -> tuple[int, int, int]:
     """Table bits, contexts and selectors, from the first bytes of a recipe."""
-    first, preset = prefix.take(2)
-    contexts, selectors = Network.unpack_shape(prefix) if preset == SPELLED_OUT else _preset(preset).shape
-    return MIN_TABLE_BITS + (first & 15), contexts, selectors
+    first, second = prefix.take(2)
+    network = _named_network(second)
+    return MIN_TABLE_BITS + (first & 15), *(network.shape if network else Network.unpack_shape(prefix))

@@ -1,7 +1,8 @@
 """How a byte is spelled as 16-way choices: frequent bytes take one step, most others two, the rare ones three."""
 
+import string
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from typing import Final
 
 import numpy as np
@@ -55,6 +56,7 @@ class Tree:
                 branch(hub, group)
         return nodes
 
+    @lru_cache(4)  # noqa: B019 - a tree is a small value
     def tables(self) -> tuple[NDArray[np.uint16], Bytes]:
         """Each node's children, and for each node and byte the child that leads there."""
         nodes = self.nodes()
@@ -68,7 +70,8 @@ class Tree:
 
 
 HALVES: Final = Tree()
-halves_tables = cache(HALVES.tables)
+_USUAL_IN_TEXT: Final = f"\t\n \"'(),-./:;<=>_{string.digits}{string.ascii_letters}".encode().translate(None, b"JQXZ")
+TEXT: Final = Tree(b"aeio hlnrst", frozenset(range(256)).difference(_USUAL_IN_TEXT))
 
 
 def fit_tree(data: Bytes) -> Tree:

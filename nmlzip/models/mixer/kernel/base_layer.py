@@ -8,14 +8,14 @@ from nmlzip.coding.jit import Record, inline
 from nmlzip.coding.lanes import Lanes, load, store
 from nmlzip.models.mixer.kernel.logistic import add_to, stretch
 from nmlzip.models.mixer.kernel.slots import lesson, look_up, selection, update
-from nmlzip.models.mixer.layout import SELECTOR_BITS, STATES
+from nmlzip.models.mixer.layout import STATES
 
 
 @inline
 def predict(m: Record, c: Record) -> Lanes:
     contexts, is_inner = m.contexts, c.node > 0
     m.situation, m.trusted = c.grade * 2 + is_inner, c.trust
-    m.selected[0] = selected = selection(m, c, 0, SELECTOR_BITS) * (contexts + 2) * 16
+    m.selected[0] = selected = selection(m, c, 0, m.selector_bits) * (contexts + 2) * 16
     by_match, after = m.situation * 48, selected + contexts * 16
     vote = load(m.signs, c.expected * 16)
     store(m.inputs, contexts * 16, vote)

@@ -7,7 +7,7 @@ from nmlzip.coding.lanes import Lanes, load, maximum, minimum, repeat, store
 from nmlzip.models.mixer.kernel.logistic import add_to, squash
 from nmlzip.models.mixer.kernel.parsing import publish
 from nmlzip.models.mixer.kernel.slots import selection
-from nmlzip.models.mixer.layout import CURVE_BITS, EXTRA_INPUTS, MAX_SELECTORS, SELECTOR_BITS, Feature
+from nmlzip.models.mixer.layout import EXTRA_INPUTS, FINER_CURVES, MAX_SELECTORS, Feature
 
 
 @inline
@@ -35,14 +35,14 @@ def refine(m: Record, c: Record, base: Lanes) -> Lanes:
     inputs, final, last = m.contexts + EXTRA_INPUTS, m.situation * MAX_SELECTORS * 16, m.selectors - 1
     logit = base * load(m.final, final)
     for selector in range(1, last):
-        weights = ((selector - 1 << SELECTOR_BITS) + selection(m, c, selector, SELECTOR_BITS)) * inputs * 16
+        weights = ((selector - 1 << m.selector_bits) + selection(m, c, selector, m.selector_bits)) * inputs * 16
         output = base
         for index in range(inputs):
             output += load(m.inputs, index * 16) * load(m.upper, weights + index * 16)
         m.selected[selector] = weights
         store(m.outputs, selector * 16, output)
         logit += output * load(m.final, final + selector * 16)
-    m.selected[last] = curve = selection(m, c, last, CURVE_BITS) * 48
+    m.selected[last] = curve = selection(m, c, last, m.selector_bits + FINER_CURVES) * 48
     store(m.outputs, last * 16, logit)
     slope, middle = curve_terms(logit)
     return logit + load(m.curves, curve) + slope * load(m.curves, curve + 16) + middle * load(m.curves, curve + 32)
