@@ -54,8 +54,10 @@ def _escaped(character: str) -> str:
 def describe(problem: Exception) -> str:
     """Why something failed, without the file's name."""
     match problem:
+        case OSError(strerror=str(cause), filename=str(), errno=number) if number in _REMEDIES:
+            return f"{cause}; {_REMEDIES[number]}"
         case OSError(strerror=str(cause)):
-            return f"{cause}; {_REMEDIES[problem.errno]}" if problem.errno in _REMEDIES else cause
+            return cause
         case MemoryError():
             return "out of memory; try fewer threads, or state the limit with --memory"
         case click.UsageError(ctx=context) if context:

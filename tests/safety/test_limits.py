@@ -15,7 +15,7 @@ from tests.safety.forging import split
 from tests.safety.samples import SAMPLES, archive
 
 FIXED_COST = 1 << 19  # the range coder's chunk and Python's small objects, which no header can change
-CLAIMED = 1 << 21  # within every method's limit, and far more than any sample holds
+CLAIMED = 1 << 20  # within every method's limit, and far more than any sample holds
 
 
 @contextmanager
