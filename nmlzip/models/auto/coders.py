@@ -1,15 +1,14 @@
 """The coders that a part can go to. Stretches with equal coders are gathered into one part."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from math import prod
+from typing import NamedTuple
 
 from nmlzip.coding.meter import Meter
 from nmlzip.models import sections
 from nmlzip.models.base import Bytes
 from nmlzip.models.sections import Section
-
-if TYPE_CHECKING:
-    from nmlzip.models.signals import Signal
+from nmlzip.models.signals import Signal, encode_signal
 
 
 @dataclass(frozen=True)
@@ -37,16 +36,20 @@ class Dna:
 
 @dataclass(frozen=True)
 class Samples:
-    signal: "Signal"
+    signal: Signal
     position: int  # keeps two signals apart
 
-    def encode(self, data: Bytes, level: int, meter: Meter | None) -> Section:
-        from nmlzip.models.signals import encode_signal
+    @property
+    def step(self) -> int:
+        """The bytes in a plane, a row or a frame, whichever is the largest that the grid has."""
+        return self.signal.type.width * prod(filter(None, self.signal.grid))
 
+    def encode(self, data: Bytes, level: int, meter: Meter | None) -> Section:
         own = sections.meter_like(meter, len(data))
         return sections.or_stored(Section(len(data), encode_signal(data, self.signal, level, own), own), data)
 
 
+Range = tuple[int, int]
 Coder = Noise | Mixed | Dna | Samples
 
 

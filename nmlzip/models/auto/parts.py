@@ -118,8 +118,7 @@ def parts_memory(size: int) -> int:
 
 class Parts(Method):
     def describe(self, recipe: Reader) -> str:
-        sections.declared_memory(recipe)
-        return f"parts:{recipe.varint(sections.MAX_SECTIONS) - 1}"
+        return "parts"
 
     def memory(self, recipe: Reader, size: int) -> int:
         return parts_memory(size) + sections.declared_memory(recipe)

@@ -4,6 +4,7 @@ from typing import Final
 
 import numpy as np
 
+from nmlzip.models.auto.coders import Range
 from nmlzip.models.base import Block
 
 _RECORD: Final = 512
@@ -11,7 +12,7 @@ _MAGIC: Final = b"ustar"
 _MAGIC_OFFSET: Final = 257
 
 
-def large_members(block: Block, smallest: int) -> list[tuple[int, int]] | None:
+def large_members(block: Block, smallest: int) -> list[Range] | None:
     """The long ranges between headers, padding included; None if there is no header.
 
     No field is read, so a header that lies cannot mislead.

@@ -10,6 +10,7 @@ from nmlzip.models.dna.bases import (
     MARGIN,
     MAX_MATCHES,
     MOST_MISSES,
+    PAIRS,
     RECENT_MISSES,
     RIVALRIES,
     VOTE_ROWS,
@@ -44,11 +45,21 @@ def _bases_from(model: Record, position: int) -> int:
 
 
 @inline
+def _choose_rows(model: Record, guess: int, rivalry: int) -> None:
+    """The guess's leader, its match with fewest misses, speaks for all that agree with it."""
+    match = model.leaders[guess] % MAX_MATCHES
+    count, age = model.miss_counts[match], min(bit_length(model.ages[match]), AGES - 1)
+    record = RECENT_MISSES * count + min(_count(shift_down(model.misses[match], 48)), RECENT_MISSES - 1)
+    model.vote_row[guess] = (record * RIVALRIES + rivalry) * VOTES + min(bit_length(model.votes[guess]), VOTES - 1)
+    model.age_row[guess] = VOTE_ROWS + ((count + 1 >> 1) * AGES + age) * FRAMES + model.frame
+
+
+@inline
 def poll_matches(model: Record) -> int:
     """Returns one bit for each pair that some match guesses, having chosen two rows for each such pair."""
     guessed, fewest = 0, MOST_MISSES
     for match in range(model.matches):
-        guess = model.guesses[match] = _bases_from(model, model.pointers[match]) & 15
+        guess = model.guesses[match] = _bases_from(model, model.pointers[match]) & PAIRS - 1
         is_first = guessed >> guess & 1 == 0
         standing = model.miss_counts[match] * MAX_MATCHES + match
         model.leaders[guess] = pick(is_first, standing, min(standing, model.leaders[guess]))
@@ -59,13 +70,8 @@ def poll_matches(model: Record) -> int:
     while left:
         guess = bit_length(left) - 1
         left ^= 1 << guess
-        match = model.leaders[guess] % MAX_MATCHES
-        count, age = model.miss_counts[match], bit_length(model.ages[match])
-        record = RECENT_MISSES * count + min(_count(shift_down(model.misses[match], 48)), RECENT_MISSES - 1)
-        rivalry = pick(guessed == 1 << guess, 0, 1 + min(bit_length(count - fewest), RIVALRIES - 2))
-        votes = min(bit_length(model.votes[guess]), VOTES - 1)
-        model.vote_row[guess] = (record * RIVALRIES + rivalry) * VOTES + votes
-        model.age_row[guess] = VOTE_ROWS + ((count + 1 >> 1) * AGES + min(age, AGES - 1)) * FRAMES + model.frame
+        behind = bit_length(model.leaders[guess] // MAX_MATCHES - fewest)
+        _choose_rows(model, guess, pick(guessed == 1 << guess, 0, min(1 + behind, RIVALRIES - 1)))
     return guessed
 
 
@@ -84,9 +90,8 @@ def advance_matches(model: Record, pair: int) -> None:
         misses = shift_down(model.misses[match], 4) | _differences(model.guesses[match], pair) << 60
         pointer = model.pointers[match] + 2
         count = _place(model, kept, pointer, misses, model.ages[match] + 1)
-        kept += (
-            (count <= MOST_MISSES) & (_count(shift_down(misses, 32)) <= MOST_LATE_MISSES) & _is_inside(model, pointer)
-        )
+        is_on_track = (count <= MOST_MISSES) & (_count(shift_down(misses, 32)) <= MOST_LATE_MISSES)
+        kept += is_on_track & _is_inside(model, pointer)
     model.matches = kept
 
 
