@@ -3,6 +3,7 @@
 from typing import Final, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from nmlzip.coding.portable import entropy_bits
@@ -16,6 +17,7 @@ SMALLEST_GUESS: Final = 1 << 13
 _FRAME: Final = 24  # every width divides it
 _WINDOW: Final = 16 * _FRAME
 _WINDOWS: Final = 24
+_SURPLUS: Final = 6  # windows looked at for each that is kept
 _FEWEST_WINDOWS: Final = 5
 _CHANNELS: Final = (1, 2, 3, 4)
 _LENGTHS: Final = 65
@@ -70,9 +72,13 @@ def _is_text(probe: Bytes) -> bool:
 
 
 def _windows(data: Bytes, count: int, size: int) -> Bytes:
-    """Stretches that begin on a frame, each with one frame to spare."""
-    starts = probe_places(0, (len(data) - size) // _FRAME - 1, count) * _FRAME
-    return data[starts[:, None] + np.arange(size + _FRAME)]
+    """Stretches that begin on a frame, each with one frame to spare. Backgrounds fit any type, so they are avoided."""
+    starts = probe_places(0, (len(data) - size) // _FRAME - 1, _SURPLUS * count) * _FRAME
+    windows = sliding_window_view(data, size + _FRAME)[starts]
+    changes = np.count_nonzero(windows[:, _FRAME:] != windows[:, :-_FRAME], axis=1)
+    typical = np.sort(changes)[-1 - np.count_nonzero(changes) // 2]  # of those that change at all
+    lively = np.flatnonzero(2 * changes >= typical)
+    return windows[lively[:: -(-len(lively) // count)]]
 
 
 def _score_guesses(probe: Bytes) -> dict[Guess, float]:

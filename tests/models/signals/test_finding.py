@@ -156,6 +156,12 @@ def test_a_wave_with_no_header_has_no_rows():
     assert described(find(np.stack(channels, axis=1).astype("<i2"))) == (0, 160_000, "<i2", Grid(2))
 
 
+def test_numbers_amid_a_wide_background():
+    volume = np.zeros((60, 100, 100), "<f4")
+    volume[20:40, 20:80, 20:80] = landscape(20, 60, 60) - 0.5
+    assert described(find(volume)) == (0, volume.nbytes, "<f4", Grid(1, 100, 100))
+
+
 def test_a_header_in_words_is_left_out():
     assert find(b"SIMPLE  = T".ljust(2880) + (landscape(100, 100) - 2).astype(">f4").tobytes()).start == 2880
 
