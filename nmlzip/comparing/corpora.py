@@ -31,7 +31,10 @@ def summaries() -> dict[str, str]:
 
 
 def cache_folder() -> Path:
-    return user_cache.folder() / "corpora"
+    try:
+        return user_cache.folder() / "corpora"
+    except RuntimeError:
+        raise OSError("this user has no home to keep corpora in; set NMLZIP_CACHE_DIR to a folder") from None
 
 
 def folder(name: str) -> Path:

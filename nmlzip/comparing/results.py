@@ -118,12 +118,13 @@ class Comparison:
     interrupted: bool = False
 
     def all_problems(self) -> list[Problem]:
-        """With the rows that failed."""
-        return self.problems + [
-            Problem(f"{row.file} with {row.coder}", row.error or "the code is longer than its proven bound")
-            for row in self.rows
-            if not row.verified or row.within_bound is False
-        ]
+        """With the rows that failed: once for each coder and cause, however many files it struck."""
+        failed = (row for row in self.rows if not row.verified or row.within_bound is False)
+        problems = list(self.problems)
+        for first, *others in grouped(failed, lambda row: repr((row.coder, row.error))).values():
+            files = f"{first.file} and {len(others):,} more" if others else first.file
+            problems.append(Problem(f"{first.coder} on {files}", first.error or "longer than its proven bound"))
+        return problems
 
     def corpora(self) -> dict[str, list[Row]]:
         return grouped(self.rows, lambda row: row.corpus)

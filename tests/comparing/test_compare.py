@@ -101,6 +101,11 @@ def test_a_bad_coder_is_marked_and_the_run_goes_on(compared, compress, decompres
     assert [(total["coder"], total["unbeaten"]) for total in result["totals"]] == [("gzip", True), ("bad", False)]
 
 
+def test_one_cause_is_one_line(command):
+    result = command("compare", "samples", "--coders", "", "--custom", "bad", "false", "cat")
+    assert result.complains(1, "bad on samples/events.jsonl and 4 more", "exit status 1") and b"FAILED" in result.out
+
+
 def test_peak_memory_belongs_to_each_direction(compared):
     hungry = f"{sys.executable} -c 'b\"x\" * (100 << 20)'; cp {{in}} {{out}}"
     (row,) = compared(str(put("text")), "--coders", "", "--custom", "hungry", hungry, "cat")["rows"]
