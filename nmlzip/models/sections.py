@@ -131,5 +131,5 @@ def unbundle(body: Reader, methods: Collection[int], room: int) -> list[Bytes]:
         inner = recipe + body.take(payload_size)
         if _memory(method, inner, size) > memory:
             raise DamagedError("a section needs more memory than its block declares")
-        decoded.append(registry.method(method).decode(Reader(inner), size))
+        decoded.append(registry.method(method).decode(Reader(inner), size).copy())  # a view may pin the tables
     return decoded

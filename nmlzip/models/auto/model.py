@@ -17,8 +17,8 @@ from nmlzip.models.sections import Section
 
 _SMALLEST_PLANNED: Final = 1 << 12  # a smaller block goes straight to the mixer, without even importing the planner
 _FIRST_COMPARING_LEVEL: Final = 6
-_BLOCK_BITS: Final = {7: 25, 8: 25, 9: 26}
-_USUAL_BLOCK_BITS: Final = 24
+_LARGE_BLOCK_LEVEL: Final = 7
+_BLOCK_SIZE: Final = 1 << 24  # doubled from that level on
 
 
 def _is_planned(options: Options, size: int) -> bool:
@@ -48,7 +48,7 @@ class Mix(Model):
             from nmlzip.models.signals import settle_hints
 
             options = settle_hints(options)
-        return replace(options, block_size=options.block_size or 1 << _BLOCK_BITS.get(options.level, _USUAL_BLOCK_BITS))
+        return replace(options, block_size=options.block_size or _BLOCK_SIZE << (options.level >= _LARGE_BLOCK_LEVEL))
 
     def encoding_memory(self, options: Options, size: int) -> int:
         from nmlzip.models.mixer import mixer_memory

@@ -74,4 +74,4 @@ def planned_memory(level: int, size: int) -> int:
     """The most that planning a block and coding its parts allocates."""
     from nmlzip.models.dna.method import dna_memory
 
-    return parts_memory(size) + max(dna_memory(level, size), signal_memory(size))
+    return size + max(parts_memory(size), dna_memory(level, size), signal_memory(size))

@@ -155,7 +155,8 @@ def _start(recipe: Recipe, pairs: Bytes) -> State:
 def encode_bases(bases: Bytes, recipe: Recipe, meter: Meter | None) -> bytes:
     """An odd last base is paired with an A. The meter has one cost for each base, half that of its pair."""
     wide = np.append(bases, np.zeros(len(bases) % 2, np.uint8)).view("<u2")
-    pairs = (wide | wide >> 6).astype(np.uint8)
+    wide |= wide >> 6
+    pairs = wide.astype(np.uint8)
     payload = coder.encode(_KERNEL, len(pairs), _start(recipe, pairs), meter=meter)
     if meter is not None and meter.costs is not None:
         meter.costs[1::2] = meter.costs[:-1:2] = meter.costs[:-1:2] / 2
@@ -166,4 +167,6 @@ def decode_bases(payload: memoryview, recipe: Recipe, count: int) -> Bytes:
     pairs = np.zeros((count + 1) // 2, np.uint8)
     coder.decode(payload, _KERNEL, len(pairs), _start(recipe, pairs))
     wide = pairs.astype("<u2")
-    return np.asarray(((wide | wide << 6) & 0x303).view(np.uint8)[:count])
+    wide |= wide << 6
+    wide &= 0x303
+    return wide.view(np.uint8)[:count]

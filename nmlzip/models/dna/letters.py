@@ -12,6 +12,7 @@ from nmlzip.models.sections import pack_numbers, unpack_numbers
 ALPHABETS: Final = b"ACGT", b"ACGU"
 _CASE_BIT: Final = 0x20
 _NO_BASE: Final = 4
+_CHUNK: Final = 1 << 18  # keeps the temporary arrays small
 _CODES: Final = [
     bytes(alphabet.index(byte & ~_CASE_BIT) if byte & ~_CASE_BIT in alphabet else _NO_BASE for byte in range(256))
     for alphabet in ALPHABETS
@@ -32,24 +33,39 @@ def _translate(data: Bytes, table: bytes) -> Bytes:
     return np.frombuffer(data.tobytes().translate(table), np.uint8)
 
 
-def split_letters(sequence: Bytes, is_rna: bool, size: int) -> tuple[Letters, NDArray[np.bool_]] | None:
-    """The streams, and which letters are bases. None if there are too many runs for a block of `size` bytes."""
-    codes = _translate(sequence, _CODES[is_rna])
-    is_base = codes != _NO_BASE
-    others = np.zeros(0, np.int64)
-    if not is_base.all():
-        is_edge = np.ones(len(sequence) + 1, np.bool_)
-        is_edge[1:-1] = sequence[1:] != sequence[:-1]
-        is_first = is_edge[:-1] & ~is_base
-        if np.count_nonzero(is_first) > most_runs(size):
+def are_bases(sequence: Bytes, is_rna: bool) -> NDArray[np.bool_]:
+    return np.asarray(_translate(sequence, _CODES[is_rna]) != _NO_BASE)
+
+
+def _other_runs(chunk: Bytes, is_base: NDArray[np.bool_]) -> NDArray[np.int64]:
+    """A row for each run of one byte that is no base: the bases before it, its length, and the byte."""
+    is_edge = np.ones(len(chunk) + 1, np.bool_)
+    is_edge[1:-1] = chunk[1:] != chunk[:-1]
+    starts, stops = np.flatnonzero(is_edge[:-1] & ~is_base), np.flatnonzero(is_edge[1:] & ~is_base) + 1
+    lengths = stops - starts
+    return np.column_stack([stops - np.cumsum(lengths), lengths, chunk[starts]])
+
+
+def split_letters(sequence: Bytes, is_rna: bool, size: int) -> Letters | None:
+    """None if there are too many runs for a block of `size` bytes."""
+    bases, count, was_lower = np.empty(len(sequence), np.uint8), 0, False
+    changes: list[NDArray[np.int32]] = [np.zeros(0, np.int32)]
+    others = [np.zeros((0, 3), np.int32)]
+    for start in range(0, len(sequence), _CHUNK):
+        chunk = sequence[start : start + _CHUNK]
+        codes = _translate(chunk, _CODES[is_rna])
+        if not (is_base := codes != _NO_BASE).all():
+            others.append((_other_runs(chunk, is_base) + np.array([count, 0, 0])).astype(np.int32))
+            chunk, codes = chunk[is_base], codes[is_base]
+        is_lower = np.append(was_lower, chunk >= ord("a"))
+        changes.append(count + np.flatnonzero(is_lower[1:] != is_lower[:-1]).astype(np.int32))
+        if sum(map(len, others)) > most_runs(size) or sum(map(len, changes)) > 2 * most_runs(size):
             return None
-        starts, stops = np.flatnonzero(is_first), np.flatnonzero(is_edge[1:] & ~is_base) + 1
-        others = np.column_stack([starts - np.append(0, stops[:-1]), stops - starts, sequence[starts]]).ravel()
-        sequence, codes = sequence[is_base], codes[is_base]
-    is_change = np.diff(sequence >= ord("a"), prepend=False)
-    if np.count_nonzero(is_change) > 2 * most_runs(size):
-        return None
-    return Letters(pack_numbers(np.diff(np.flatnonzero(is_change), prepend=0)), pack_numbers(others), codes), is_base
+        bases[count : count + len(codes)] = codes
+        count, was_lower = count + len(codes), is_lower[-1]
+    runs = np.concatenate(others)
+    runs[:, 0] = np.diff(runs[:, 0], prepend=0)
+    return Letters(pack_numbers(np.diff(np.concatenate(changes), prepend=0)), pack_numbers(runs.ravel()), bases[:count])
 
 
 def _alternate(lengths: NDArray[np.int64], size: int) -> NDArray[np.bool_]:

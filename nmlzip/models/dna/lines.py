@@ -94,8 +94,15 @@ def _tokens(data: Bytes, lengths: Numbers) -> Numbers:
     return np.delete(tokens, np.add.outer(records, [1, 2, 3]))
 
 
-def split_lines(data: Bytes) -> tuple[Lines, Bytes] | None:
-    """The streams and each byte's role, after one newline is added. None if the lines are too many."""
+def roles_of(data: Bytes) -> Bytes:
+    """The role that `split_lines` gives each byte, and the newline that it adds."""
+    data = np.append(data, np.uint8(NEWLINE))
+    lengths = _lengths(data)
+    return _byte_roles(_roles(_tokens(data, lengths))[0], lengths)
+
+
+def split_lines(data: Bytes) -> Lines | None:
+    """The streams, after one newline is added. None if the lines are too many."""
     data = np.append(data, np.uint8(NEWLINE))
     if np.count_nonzero(data == NEWLINE) > most_lines(len(data) - 1):
         return None
@@ -104,7 +111,7 @@ def split_lines(data: Bytes) -> tuple[Lines, Bytes] | None:
     roles = _byte_roles(_roles(tokens)[0], lengths)
     changes = np.flatnonzero(np.diff(tokens, prepend=-1))
     layout = pack_numbers(np.column_stack([tokens[changes], np.diff(changes, append=len(tokens))]).ravel())
-    return Lines(layout, *(data[roles == role.value] for role in (Role.TEXT, Role.QUALITY, Role.SEQUENCE))), roles
+    return Lines(layout, *(data[roles == role.value] for role in (Role.TEXT, Role.QUALITY, Role.SEQUENCE)))
 
 
 def _require(condition: object) -> None:

@@ -33,10 +33,10 @@ def streams(parts):
 
 
 def test_a_known_split():
-    lines, _ = split_lines(array(SAMPLE))
+    lines = split_lines(array(SAMPLE))
     layout = bytes([0, 1, 3 + 4, 2, 3 + 2, 1, 2, 1, 0, 1])
     assert streams(lines) == [layout, b">one\n@two\nrest\n", b"!@+!\n", b"ACGTACGTACGGnn"]
-    found, _ = split_letters(array(b"ACgtNNNaC-"), False, 100)
+    found = split_letters(array(b"ACgtNNNaC-"), False, 100)
     assert streams(found) == [bytes([2, 3]), bytes([4, 3, ord("N"), 2, 1, ord("-")]), bytes([0, 1, 2, 3, 0, 1])]
 
 
@@ -46,14 +46,15 @@ def test_any_lines_are_joined_again():
     for _ in range(3000):
         data = b"\n".join(pool[index] for index in generator.integers(len(pool), size=generator.integers(1, 12)))
         if data and (split := split_lines(array(data))):
-            assert join_lines(split[0], len(data)).tobytes() == data
+            assert join_lines(split, len(data)).tobytes() == data
 
 
-def test_any_letters_are_joined_again():
+def test_any_letters_are_joined_again(monkeypatch):
+    monkeypatch.setattr("nmlzip.models.dna.letters._CHUNK", 7)
     generator = np.random.default_rng(0)
     for attempt in range(1000):
         sequence = generator.choice(array(b"ACGTUacgtuNNn\0\xe1\xc1"), attempt % 30)
-        found, _ = split_letters(sequence, attempt % 7 < 3, 1000)
+        found = split_letters(sequence, attempt % 7 < 3, 1000)
         assert found.bases.max(initial=0) < 4
         assert np.array_equal(join_letters(found, attempt % 7 < 3, 1000), sequence)
 
@@ -63,7 +64,7 @@ def test_reads_cut_anywhere(echo):
     data = fastq(12, echo)
     for cut in range(0, 400, 7):
         piece = data[cut : len(data) - cut]
-        assert join_lines(split_lines(array(piece))[0], len(piece)).tobytes() == piece
+        assert join_lines(split_lines(array(piece)), len(piece)).tobytes() == piece
 
 
 def test_data_that_would_make_long_tables_is_declined():
@@ -81,7 +82,7 @@ def damaged(parts, generator):
 
 def test_damaged_streams_are_refused_or_stay_within_the_size():
     generator = np.random.default_rng(0)
-    lines, found = split_lines(array(SAMPLE))[0], split_letters(array(b"ACgtNNNaC-"), False, 20)[0]
+    lines, found = split_lines(array(SAMPLE)), split_letters(array(b"ACgtNNNaC-"), False, 20)
     for _ in range(1000):
         with suppress(DamagedError):
             assert len(join_lines(damaged(lines, generator), len(SAMPLE))) == len(SAMPLE)
