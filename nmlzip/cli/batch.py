@@ -17,6 +17,7 @@ from nmlzip.cli.settings import SUFFIX, Action, Settings
 from nmlzip.errors import LimitError
 
 _SMALL_FILE: Final = 1 << 24  # a block or two, which cannot keep many threads busy
+_BYTES_PER_THREAD: Final = 1 << 12  # coding these takes as long as a file's set-up, which holds the GIL
 
 
 def run_batch(paths: Iterable[str], settings: Settings, threads: int, memory: int | None, scheduler: str | None) -> int:
@@ -81,7 +82,8 @@ class _Batch:
     def run_together(self, operands: list[Operand]) -> None:
         """Each thread has a share of the memory. A file that needs more is done afterwards, alone."""
         whole = choose_resources(threads=self._resources["threads"], memlimit=self._resources["memlimit"])
-        count = min(whole.threads, len(operands))
+        mean_size = sum(operand.status.st_size for operand in operands if operand.status) // len(operands)
+        count = min(whole.threads, len(operands), 2 + mean_size // _BYTES_PER_THREAD)
         if count == 1 or "executor" in self._resources:
             self.run_in_turn(operands)
             return

@@ -11,6 +11,7 @@ from typing import Final
 import click
 
 from nmlzip.errors import NMLZipError
+from nmlzip.reporting.escaping import printable
 
 OK: Final = 0
 ERROR: Final = 1
@@ -38,17 +39,6 @@ class Skip(Refusal):
 
 def worst(statuses: Iterable[int]) -> int:
     return max(statuses, key=(OK, WARNING, ERROR).index, default=OK)
-
-
-def printable(text: str) -> str:
-    """The text with control characters and a name's undecodable bytes escaped, so that it is one harmless line."""
-    return text if text.isprintable() else "".join(map(_escaped, text))
-
-
-def _escaped(character: str) -> str:
-    if "\udc80" <= character <= "\udcff":
-        return f"\\x{ord(character) & 0xFF:02x}"
-    return character if character.isprintable() else character.encode("unicode_escape").decode()
 
 
 def describe(problem: Exception) -> str:

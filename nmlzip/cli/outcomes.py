@@ -12,6 +12,7 @@ from nmlzip.cli.messages import OK, WARNING, Skip
 from nmlzip.cli.output import STDOUT_NAME, open_stream
 from nmlzip.cli.settings import Action, Settings
 from nmlzip.errors import DamagedError, LimitError, TrailingDataError
+from nmlzip.reporting.escaping import printable
 
 _ROW: Final = "{:>7} {:>13} {:>13} {:>7} {:>9}  {:<12} {}\n"
 _HEADING: Final = _ROW.format("streams", "compressed", "uncompressed", "ratio", "memory", "model", "name")
@@ -89,7 +90,7 @@ def _row(listing: Listing, name: str) -> str:
         _ratio(listing.compressed, listing.uncompressed),
         f"{math.ceil(listing.memory / 2**20)}MiB",
         models or "-",
-        messages.printable(name),
+        printable(name),
     )
 
 

@@ -62,14 +62,17 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Sink]:
 
 @contextmanager
 def new_file(path: str, *, replace: bool, like: os.stat_result | None = None, durable: bool = False) -> Iterator[Sink]:
-    """A hidden file, also open for reading, that takes the name `path` if the block ends without an exception."""
+    """A hidden file, also open for reading, that takes the name `path` if the block ends without an exception.
+
+    It gets the metadata of `like`. If `durable`, both it and its name are on the disk by the end.
+    """
     folder = os.path.dirname(path) or os.curdir
     temporary = os.path.join(folder, f".nmlzip-{os.urandom(6).hex()}.tmp")
     try:
         with closing(_create(temporary, path)) as sink:
             yield sink
             _set_metadata(sink.descriptor, like)
-            if durable or (replace and os.path.lexists(path)):
+            if durable:
                 with blaming(path):
                     _sync(sink.descriptor)
         with blaming(path):

@@ -9,6 +9,7 @@ from typing import Final
 
 from nmlzip.cli import messages, signals
 from nmlzip.coding.watch import Watcher
+from nmlzip.reporting.escaping import printable
 
 _DELAY: Final = 1.0
 _INTERVAL: Final = 0.2
@@ -82,7 +83,7 @@ def _bars(progress: Progress, finished: threading.Event) -> Iterator[str]:
     display = bars.Progress(*columns, bars.FileSizeColumn(), bars.TransferSpeedColumn(), console=console)
     task = display.add_task("", total=progress.total or None)
     while not finished.is_set():
-        name = _COMPILING if progress.is_compiling else messages.printable(os.path.basename(progress.name))
+        name = _COMPILING if progress.is_compiling else printable(os.path.basename(progress.name))
         display.update(task, completed=progress.done, description=name)
         with console.capture() as capture:
             # A line that fills the last column would wrap on some terminals.
