@@ -26,6 +26,12 @@ from tests.cli.shell import (
 
 pytestmark = pytest.mark.usefixtures("scratch")
 
+# The tests themselves may have been started with these ignored, by nohup or `&`.
+HEED_SIGNALS = """
+import signal
+for number in signal.SIGINT, signal.SIGHUP:
+    signal.signal(number, signal.SIG_DFL)
+"""
 IS_FOLDER = "stat.S_ISDIR(os.fstat(a[0]).st_mode)"
 IS_OUTPUT = "os.fstat(a[0]).st_size and stat.S_ISREG(os.fstat(a[0]).st_mode)"
 FAULTS_BEFORE_RENAME = {
@@ -99,13 +105,13 @@ def test_rm_verifies_so_that_a_bug_costs_no_data(bug):
     assert files() == {"f": TEXT}
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-def test_signal_in_compiled_code_cleans_up_and_kills(number):
+@pytest.mark.parametrize(("number", "threads"), [(signal.SIGINT, 1), (signal.SIGTERM, 2), (signal.SIGHUP, 1)])
+def test_signal_in_compiled_code_cleans_up_and_kills(number, threads):
     put("done")
     with open("endless", "wb") as file:
         file.write(random.Random(0).randbytes(1 << 20).hex().encode())
         file.truncate(1 << 36)
-    process = start("--rm", "done", "endless")
+    process = start("--rm", f"-T{threads}", "done", "endless", prelude=HEED_SIGNALS)
     wait_until(lambda: not os.path.exists("done") and temporaries())
     time.sleep(0.2)
     process.send_signal(number)
@@ -141,7 +147,7 @@ def test_signal_at_a_seeded_moment_of_rm_loses_nothing(number, seed):
     strike = f"next(steps) == {moment} and os.kill(os.getpid(), {number})"
     calls = "open", "write", "fsync", "close", "link", "unlink"
     prelude = "import itertools; steps = itertools.count()" + "".join(failing(call, when=strike) for call in calls)
-    assert run("--rm", f"-T{1 + seed % 2}", *originals, prelude=prelude).status == -number
+    assert run("--rm", f"-T{1 + seed % 2}", *originals, prelude=HEED_SIGNALS + prelude).status == -number
     left = files()
     for name, data in originals.items():
         assert name in left or f"{name}.nml" in left
