@@ -69,12 +69,12 @@ def _likeliest_separator(counts: NDArray[np.intp]) -> int:
 
 
 def _is_table(sample: Bytes, counts: NDArray[np.intp]) -> bool:
-    """Nearly every line has two separators or more, and they do not just indent it."""
+    """Nearly every line has two separators or more, which neither indent it nor, as in prose, come before a space."""
     mark, lines = _likeliest_separator(counts), counts[ord("\n")]
-    if lines < 8 or counts[mark] < 2 * lines:
+    if lines < 8 or counts[mark] < lines:
         return False
     ends = np.flatnonzero(sample[:-1] == ord("\n"))
-    per_line = np.diff(np.searchsorted(np.flatnonzero(sample == mark), ends))
+    per_line = np.diff(np.searchsorted(np.flatnonzero((sample[:-1] == mark) & (sample[1:] != ord(" "))), ends))
     return bool(8 * np.count_nonzero((per_line >= 2) & (sample[ends[:-1] + 1] != mark)) > 7 * lines)
 
 
