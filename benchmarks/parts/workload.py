@@ -26,7 +26,7 @@ class Scale(NamedTuple):
 
 
 FULL: Final = Scale((100, 10**5, 10**6, 10**7, 10**8), 10**7, 4 * 10**6, 1 << 20, None, 5000, 0.5)
-QUICK: Final = Scale((100, 10**5, 10**6), 10**6, 200_000, 1 << 17, ("nmlzip-1", "nmlzip-6", "kt:2", "nml"), 1000, 0.05)
+QUICK: Final = Scale((100, 10**5, 10**6), 10**6, 200_000, 1 << 18, ("nmlzip-1", "nmlzip-6", "kt:2", "nml"), 1000, 0.05)
 
 
 class Workload:

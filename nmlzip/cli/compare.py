@@ -14,6 +14,7 @@ from nmlzip.cli.output import replacing
 from nmlzip.cli.progress import Progress, showing
 from nmlzip.comparing.coders import DEFAULT_CODERS, Coder, MissingCoderError, ProgramCoder, find_coder
 from nmlzip.comparing.results import Comparison, Problem, Row
+from nmlzip.reporting.escaping import printable
 
 if TYPE_CHECKING:
     from nmlzip.comparing.inputs import Input
@@ -194,7 +195,7 @@ def generate(folder: Path | None, lengths: Sequence[int], seed: int) -> None:
         raise click.BadParameter(f"must be from 1 to {sources.LONGEST >> 20}M", param_hint="--length")
     folder = folder or corpora.folder(corpora.SYNTHETIC)
     count = sources.generate(folder, lengths or sources.DEFAULT_LENGTHS, seed)
-    click.echo(messages.printable(f"{count} files written to {folder}"))
+    click.echo(printable(f"{count} files written to {folder}"))
 
 
 @corpus.command()
@@ -211,4 +212,4 @@ def fetch(names: Sequence[str], mirror: str | None) -> None:
         raise click.UsageError(f"{unknown[0]} is not among the downloads, which are {' and '.join(known)}")
     for name in names or known:
         count = fetch_corpus(name, mirror)
-        click.echo(messages.printable(f"{name}: {plural(count, 'file')} fetched; all are in {corpora.folder(name)}"))
+        click.echo(printable(f"{name}: {plural(count, 'file')} fetched; all are in {corpora.folder(name)}"))
