@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from nmlzip.coding.portable import COST_SCALE, log2
 from nmlzip.models.auto.coders import Mixed, Range, Stretch
+from nmlzip.models.auto.scan import Scan
 from nmlzip.models.base import Bytes
 from nmlzip.models.mixer import Kind, classify
 
@@ -113,7 +114,7 @@ def _stretches(windows: list[Range], labels: NDArray[np.int64]) -> list[Stretch]
     return stretches
 
 
-def group_by_kind(data: Bytes, gaps: list[Range], edges: list[int], smallest_window: int) -> list[Stretch]:
+def group_by_kind(data: Bytes, scan: Scan, gaps: list[Range], edges: list[int], smallest_window: int) -> list[Stretch]:
     """Cover the gaps with stretches for the mixer. The kind is likely to change at the `edges`."""
     if sum(stop - start for start, stop in gaps) < _SMALLEST_SPLIT:
         return [Stretch(start, stop, Mixed(0)) for start, stop in gaps]
@@ -124,7 +125,7 @@ def group_by_kind(data: Bytes, gaps: list[Range], edges: list[int], smallest_win
     )  # shares no factor with the usual record lengths
     counts = np.array([np.bincount(data[start:stop:step], minlength=256) for start, stop in windows])
     labels, totals = _first_groups(counts)
-    _merge_groups(labels, totals, np.diff(windows).ravel())
+    _merge_groups(labels, totals, scan.left_to_model(*np.array(windows).T) + 1)
     if labels.min() < labels.max():
         _join_x86(data, windows, labels)
     return _stretches(windows, labels)

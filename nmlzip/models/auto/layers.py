@@ -10,7 +10,7 @@ from nmlzip.models.auto.parts import REPEAT, Pieces
 from nmlzip.models.auto.scan import HUGE_REPEAT, WINDOW, Numbers, Repeats, Scan
 
 _NOISE: Final = 0  # its number among the coders
-_SHARE: Final = 8  # long repeats and runs are cut out only if they make up one part in this many
+_SHARE: Final = 8  # long repeats are cut out only if they make up one part in this many
 
 
 class _Map:
@@ -40,12 +40,16 @@ class _Map:
 
 
 def _worthwhile(repeats: Repeats, owners: _Map, size: int, long_repeat: int) -> Repeats:
-    """The mixer codes a repeat that it can see in fewer bits than a piece takes, so cutting it out only saves time."""
+    """The mixer codes a repeat that it can see in fewer bits than a piece takes, so cutting it out only saves time.
+
+    Short runs are worth cutting out only where they make up most of the block.
+    """
     starts, stops, distances = repeats
     lengths, middles = stops - starts, (starts + stops) // 2
     owner = owners.at(middles)
     is_unseen = (owner == _NOISE) | (owner != owners.at(middles - distances))
-    is_long = (lengths >= long_repeat) | (2 * distances < lengths)
+    is_run = 2 * distances < lengths
+    is_long = (lengths >= long_repeat) | is_run & (2 * lengths[is_run].sum() > size)
     is_long &= lengths[is_long].sum() > max(size // _SHARE, HUGE_REPEAT)
     is_plain = ~owners.is_special[owners.at(starts)] & ~owners.is_special[owners.at(stops - 1)]
     return owners.in_step(repeats.where((lengths >= HUGE_REPEAT) | is_plain & (is_unseen | is_long)))

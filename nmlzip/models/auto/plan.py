@@ -52,11 +52,11 @@ def _stretches(block: Block, options: Options, found: Scan) -> list[Stretch]:
     members = large_members(block, effort.smallest_member) if options.dtype is None else None
     special = _search(search, [(0, size)] if members is None else members)
     edges = [edge for member in members or [] for edge in member]
-    mixed = group_by_kind(block.data, _gaps(special, size), edges, effort.smallest_window)
+    mixed = group_by_kind(block.data, found, _gaps(special, size), edges, effort.smallest_window)
     if members is None and not special and len(mixed) > 1:  # perhaps files end to end
         runs = [(start, stop) for start, stop, _ in mixed if stop - start >= _SMALLEST_RUN]
         if special := _search(search, runs):
-            mixed = group_by_kind(block.data, _gaps(special, size), edges, effort.smallest_window)
+            mixed = group_by_kind(block.data, found, _gaps(special, size), edges, effort.smallest_window)
     return sorted(special + mixed)
 
 

@@ -9,7 +9,6 @@ from nmlzip.coding.kernels import Kernel
 from nmlzip.coding.state import Layout, Pointer, State
 from nmlzip.models.auto.parts import most_pieces
 from nmlzip.models.base import Bytes
-from nmlzip.models.sections import mixed_section
 
 WINDOW: Final = 1 << 12
 STRUCTURED, DOUBTFUL, RANDOM = range(3)  # the grades of a window
@@ -29,11 +28,14 @@ _SCAN: Final = Layout(
 )
 _KERNEL: Final = Kernel("nmlzip.models.auto.scan_kernel", "scan_block")
 _SMALLEST_SCANNED: Final = 1 << 14
-_TRIAL_WINDOWS: Final = 8
-_FEWEST_DOUBTS: Final = 64  # windows; with fewer, a trial would cost more time than it is likely to save in size
-_TRIAL_RATIO: Final = 0.99
+_PAIRS: Final = 1 << 16
+_PAIR_WINDOWS: Final = _PAIRS // WINDOW
+# As many random pairs as there are values show 63.2% of those. This is where order 1 would save about 3%.
+_FEWEST_PAIRS: Final = _PAIRS * 57 // 100
+_SCRAPS: Final = 16  # lone windows of structure are ignored if they are one in this many, or fewer
 
 Numbers = NDArray[np.int64]
+Places = int | Numbers
 
 
 class Repeats(NamedTuple):
@@ -46,10 +48,11 @@ class Repeats(NamedTuple):
     def where(self, chosen: NDArray[np.bool_]) -> "Repeats":
         return Repeats(*(column[chosen] for column in self))
 
-    def cover(self, start: int, stop: int) -> int:
-        """How many bytes of the range lie in a repeat."""
-        near = slice(np.searchsorted(self.stops, start), np.searchsorted(self.starts, stop))
-        return int((np.minimum(self.stops[near], stop) - np.maximum(self.starts[near], start)).sum())
+    def cover(self, start: Places, stop: Places) -> Numbers:
+        """How many bytes of each range lie in a repeat."""
+        edges = np.append(0, np.column_stack([self.starts, self.stops]))
+        totals = np.append(0, np.cumsum(self.stops - self.starts)).repeat(2)[:-1]
+        return np.asarray(np.rint(np.interp(stop, edges, totals) - np.interp(start, edges, totals)), np.int64)
 
     def distances_at(self, positions: Numbers) -> Numbers:
         """The distance of the repeat that each position lies in, or 0."""
@@ -64,21 +67,30 @@ class Scan(NamedTuple):
     def noise_edges(self) -> Numbers:
         return (np.flatnonzero(self.noise[1:] != self.noise[:-1]) + 1) * WINDOW
 
-    def left_to_model(self, start: int, stop: int) -> int:
-        """At most about this many bytes of the range are neither noise nor repeats."""
-        noise = WINDOW * int(np.count_nonzero(self.noise[start // WINDOW : -(-stop // WINDOW)]))
-        return stop - start - max(noise, self.repeats.cover(start, stop))
+    def left_to_model(self, start: Places, stop: Places) -> Numbers:
+        """About how many bytes of each range are neither noise nor repeats."""
+        noise = WINDOW * np.append(0, np.cumsum(self.noise))
+        skipped = np.maximum(noise[-(-stop // WINDOW)] - noise[start // WINDOW], self.repeats.cover(start, stop))
+        return np.asarray(np.maximum(stop - start - skipped, 0))
+
+
+def _has_biased_pairs(data: Bytes, windows: Numbers) -> bool:
+    """A few common pairs, as in a JPEG file, make hits but save little; what saves much is that many are rare."""
+    if len(windows) < _PAIR_WINDOWS:
+        return False
+    chosen = windows[np.arange(_PAIR_WINDOWS) * len(windows) // _PAIR_WINDOWS]
+    sample = data[: len(data) // WINDOW * WINDOW].reshape(-1, WINDOW)[chosen].ravel().astype(np.intp)
+    is_seen = np.zeros(_PAIRS, np.bool_)
+    is_seen[sample[:-1] << 8 | sample[1:]] = True
+    return bool(np.count_nonzero(is_seen) < _FEWEST_PAIRS)
 
 
 def _noise(data: Bytes, grades: Bytes) -> NDArray[np.bool_]:
-    """Counts cannot tell a JPEG file's slight bias from one that is worth coding, so a trial decides."""
-    doubtful = np.flatnonzero(grades[:-1] == DOUBTFUL)
-    if len(doubtful) >= _FEWEST_DOUBTS:
-        chosen = doubtful[np.arange(_TRIAL_WINDOWS) * len(doubtful) // _TRIAL_WINDOWS]
-        sample = data[: len(data) // WINDOW * WINDOW].reshape(-1, WINDOW)[chosen].ravel()
-        if mixed_section(sample, 1, None).coded.size < _TRIAL_RATIO * len(sample):
-            return np.asarray(grades == RANDOM)
-    return np.asarray(grades != STRUCTURED)
+    is_biased = _has_biased_pairs(data, np.flatnonzero(grades[:-1] == DOUBTFUL))
+    noise: NDArray[np.bool_] = grades >= (RANDOM if is_biased else DOUBTFUL)
+    if _SCRAPS * np.count_nonzero(~noise) <= len(noise):
+        noise[1:-1] |= noise[:-2] & noise[2:]
+    return noise
 
 
 def scan(data: Bytes) -> Scan:

@@ -11,16 +11,35 @@ from nmlzip.models.base import HEAD_SIZE, Block, Bytes
 from nmlzip.models.dna import looks_like_dna
 from nmlzip.models.mixer import Kind, classify
 from nmlzip.models.options import Options
-from nmlzip.models.signals import Signal, estimate_signal, find_signal
+from nmlzip.models.signals import Signal, encode_signal, find_signal
 from nmlzip.models.signals.headers import read_header
 
-_TRIAL_LEVEL: Final = 4
-_TRIAL_REACH: Final = 1 << 21  # a trial samples no more than this much of the middle
-_GUESS_MARGIN: Final = 0.9  # the mixer goes on learning long after a trial ends, so a guess must clearly beat it
+_HIGHEST_TRIAL_LEVEL: Final = 6
+_TRIAL_SHARE: Final = 96  # a trial takes one part in this many
+_TRIAL_PLACES: Final = 4
+_TRIAL_ROWS: Final = 8  # at each place, since a row is predicted from those above
+_SMALLEST_TRIALS: Final = {True: 1 << 13, False: 1 << 15}  # of a stated layout, and of a guessed one
+# The mixer goes on learning long after a trial ends, so a guess must beat it clearly, above all on single bytes.
+_BYTE_MARGIN: Final = 0.9
+_WIDE_MARGIN: Final = 0.97
+_CLOSE: Final = 1.25  # the fastest signal coder is tried first, and the level's own only after a near miss
 _MOSTLY: Final = 16  # a range is not searched if all but one part in this many is noise or repeats
 # Guessing a layout is slow, so wrong guesses are rationed: one for this many times the smallest range guessed at.
 _RATION: Final = 64
 _ALWAYS_GUESSED: Final = 16  # times the smallest
+
+
+def _trial_sample(samples: Bytes, signal: Signal) -> Bytes:
+    """Whole rows, or else whole frames, from evenly spread places."""
+    wanted = max(len(samples) // _TRIAL_SHARE, _SMALLEST_TRIALS[signal.is_stated])
+    row = signal.type.width * signal.grid.row
+    unit = row if 0 < 8 * _TRIAL_PLACES * row < len(samples) else signal.type.width * signal.grid.channels
+    spacing = len(samples) // unit // _TRIAL_PLACES
+    length = max(wanted // _TRIAL_PLACES // unit, min(_TRIAL_ROWS, spacing // 4), 1)
+    if length >= spacing:
+        return samples
+    places = samples[: _TRIAL_PLACES * spacing * unit].reshape(_TRIAL_PLACES, spacing, unit)
+    return places[:, (spacing - length) // 2 :][:, :length].ravel()
 
 
 class Search:
@@ -58,17 +77,18 @@ class Search:
 
     def _beats_mixer(self, signal: Signal, offset: int) -> bool:
         start, stop = offset + signal.start, offset + signal.stop
-        frame = signal.type.width * signal.grid.channels
-        skipped = max(stop - start - _TRIAL_REACH, 0) // 2 // frame * frame
-        middle = self._block.data[start + skipped : stop - skipped]
-        trial, signal_bits = estimate_signal(middle, signal)
-        mixed = sections.mixed_section(middle[trial], min(self._options.level, _TRIAL_LEVEL), None)
-        mixed_bits = 8 * mixed.coded.size / mixed.size * (1 - self._far_share(start, stop, mixed.size))
-        return signal_bits < mixed_bits * (1 if signal.is_stated else _GUESS_MARGIN)
+        trial = _trial_sample(self._block.data[start:stop], signal)
+        level = min(self._options.level, _HIGHEST_TRIAL_LEVEL)
+        mixed = sections.mixed_section(trial, level, None).coded.size * (1 - self._far_share(start, stop, len(trial)))
+        margin = 1 if signal.is_stated else _BYTE_MARGIN if signal.type.width == 1 else _WIDE_MARGIN
+        ratio = encode_signal(trial, signal, 1).size / max(margin * mixed, 1)
+        if level > 1 and 1 <= ratio < _CLOSE:
+            return encode_signal(trial, signal, level).size < margin * mixed
+        return ratio < 1
 
     def _far_share(self, start: int, stop: int, reach: int) -> float:
         """How much of the range only the mixer would get for nothing, from repeats too far back for a trial to see."""
         repeats = self._scan.repeats
         is_huge = repeats.stops - repeats.starts >= HUGE_REPEAT
         far = repeats.where((repeats.distances > reach) & ~is_huge).cover(start, stop)
-        return far / max(stop - start - repeats.where(is_huge).cover(start, stop), 1)
+        return int(far) / max(stop - start - int(repeats.where(is_huge).cover(start, stop)), 1)

@@ -49,8 +49,7 @@ def _other_runs(chunk: Bytes, is_base: NDArray[np.bool_]) -> NDArray[np.int64]:
 def split_letters(sequence: Bytes, is_rna: bool, size: int) -> Letters | None:
     """None if there are too many runs for a block of `size` bytes."""
     bases, count, was_lower = np.empty(len(sequence), np.uint8), 0, False
-    changes: list[NDArray[np.int32]] = [np.zeros(0, np.int32)]
-    others = [np.zeros((0, 3), np.int32)]
+    changes, others = [np.zeros(0, np.int32)], [np.zeros((0, 3), np.int32)]
     for start in range(0, len(sequence), _CHUNK):
         chunk = sequence[start : start + _CHUNK]
         codes = _translate(chunk, _CODES[is_rna])
@@ -65,7 +64,8 @@ def split_letters(sequence: Bytes, is_rna: bool, size: int) -> Letters | None:
         count, was_lower = count + len(codes), is_lower[-1]
     runs = np.concatenate(others)
     runs[:, 0] = np.diff(runs[:, 0], prepend=0)
-    return Letters(pack_numbers(np.diff(np.concatenate(changes), prepend=0)), pack_numbers(runs.ravel()), bases[:count])
+    cases = np.diff(np.concatenate(changes), prepend=0).astype(np.int32)
+    return Letters(pack_numbers(cases), pack_numbers(runs.ravel()), bases[:count])
 
 
 def _alternate(lengths: NDArray[np.int64], size: int) -> NDArray[np.bool_]:
