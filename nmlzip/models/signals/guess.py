@@ -25,6 +25,7 @@ _HISTOGRAM_STARTS: Final = np.arange(2 * len(_CHANNELS)).reshape(-1, 2, 1) * _LE
 _WORTHLESS: Final = 7.8  # bits a byte
 _MISALIGNED: Final = 1.01  # the handicap of samples that begin at an odd place
 _NEARLY: Final = 1.05  # the rough score may be this much worse than that of the bytes in any order
+_FLOAT_FAVOUR: Final = 0.96  # a short trial cannot see what a palette would save
 _FINALISTS: Final = 3
 _TRIAL_WINDOWS: Final = 3
 _TRIAL_WINDOW: Final = 256 * _FRAME
@@ -91,17 +92,15 @@ def _score_guesses(probe: Bytes) -> dict[Guess, float]:
         for sample, start in layouts
     ]
     return {
-        Guess(sample, start, _CHANNELS[costs.argmin()]): float(costs.min()) / sample.width * _handicap(start)
+        Guess(sample, start, _CHANNELS[costs.argmin()]): float(costs.min())
+        / sample.width
+        * (_MISALIGNED if start % 4 else 1)
         for (sample, start), costs in zip(layouts, _difference_costs(np.array(counts)), strict=True)
     }
 
 
-def _handicap(start: int) -> float:
-    return _MISALIGNED if start % 4 else 1
-
-
 def guess_type(data: Bytes) -> Guess | None:
-    """A rough score picks a few finalists, if any, and the real coder chooses among them."""
+    """A rough score picks a few finalists, if any. Neither it nor a short trial is sure, so their product decides."""
     count = min(_FEWEST_WINDOWS + (len(data) >> 15), _WINDOWS)
     if len(data) < SMALLEST_GUESS or _is_text(probe := _windows(data, count, _WINDOW)):
         return None
@@ -111,16 +110,15 @@ def guess_type(data: Bytes) -> Guess | None:
     if scores[ranked[0]] >= limit:
         return None
     # Floats pass for integers until their decimals are seen, so the best wide guesses are tried as floats too.
-    wide = [next(guess for guess in ranked if guess.type.width == width) for width in (4, 8)]
-    floats = [guess._replace(type=guess.type._replace(kind="f")) for guess in wide]
-    finalists = list(dict.fromkeys(ranked[:_FINALISTS] + floats))
+    finalists = {guess: scores[guess] for guess in ranked[:_FINALISTS]}
+    for width in 4, 8:
+        wide = next(guess for guess in ranked if guess.type.width == width)
+        finalists[wide._replace(type=wide.type._replace(kind="f"))] = scores[wide] * _FLOAT_FAVOUR
     stretches = _windows(data, min(1 + (len(data) >> 17), _TRIAL_WINDOWS), _TRIAL_WINDOW)
 
     def trial(guess: Guess) -> float:
         joined = stretches[:, guess.start : guess.start + _TRIAL_WINDOW].ravel()
-        # A short trial cannot see what a palette would save, so near ties go to floats, and then to the rough score.
-        doubt = (1.04 if guess.type.kind != "f" and guess.type.width >= 4 else 1) + finalists.index(guess) / 200
-        return trial_size(joined, guess.type, Grid(guess.channels)) * _handicap(guess.start) * doubt
+        return trial_size(joined, guess.type, Grid(guess.channels)) * finalists[guess]
 
     return min(finalists, key=trial)
 

@@ -72,9 +72,9 @@ class Filter:
         m = 3 * s
         step = single(self.rate * clamp(target - output, -m, m) / (self.energy + 0.25 * m * m))
         self.weights += self.history * (step * self.tap_rates)
-        oldest, newest = float(self.history[0]), float(single(target))
+        oldest, newest = float(self.history[0]), float(single(clamp(target, -4 * m, 4 * m)))
         self.history, self.energy = (
-            np.append(self.history[1:], single(target)),
+            np.append(self.history[1:], single(newest)),
             abs(self.energy + newest * newest - oldest * oldest),
         )
         self.gain += 2.0**-7 * clamp(error * (1 / s), -2, 2) * clamp(output * (1 / s), -1, 1)

@@ -12,6 +12,7 @@ from nmlzip.models.signals.state import STAGES
 
 GAIN_RATE = 2.0**-7
 LARGEST_GAIN = 1.5
+WILD = 4.0  # in outliers
 OUTLIER = 3.0  # in spreads: a larger error teaches no more
 
 
@@ -45,7 +46,8 @@ def _train_filter(state: Record, stage: int, target: float, limit: float) -> Non
     for lane in range(0, length, LANES):
         steps = step * load(state.tap_rates, state.stage_starts[stage] + lane)
         store(weights, start + lane, load(weights, start + lane) + load(history, window + lane) * steps)
-    oldest, newest = np.float64(history[window]), np.float64(np.float32(target))
+    # A wild input would upset the output for as long as it stayed in the window.
+    oldest, newest = np.float64(history[window]), np.float64(np.float32(clamp(target, -WILD * limit, WILD * limit)))
     state.filter_energies[index] = abs(energy + newest * newest - oldest * oldest)
     history[window] = history[window + length] = newest
     state.filter_heads[index] = head + 1 if head + 1 < length else 0
