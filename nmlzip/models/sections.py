@@ -13,7 +13,7 @@ from nmlzip.models import registry
 from nmlzip.models.base import RECIPE_PREFIX, Bytes, Coded
 from nmlzip.models.stored import store
 
-MAX_SECTIONS: Final = 1 << 12
+_MOST_SECTIONS: Final = 1 << 14  # enough for the largest block, with a part for every 4 KiB
 MEMORY_UNIT: Final = 1 << 20
 _LARGEST_MEMORY: Final = (1 << 14) - 1  # in units: two bytes of a recipe
 NUMBER_BYTES: Final = 4  # the longest varint in a section of numbers
@@ -114,7 +114,7 @@ def unbundle(body: Reader, methods: Collection[int], room: int) -> list[Bytes]:
     """Decode the sections, which may use only `methods`, and hold `room` bytes between them."""
     memory = declared_memory(body)
     directory = []
-    for _ in range(body.varint(MAX_SECTIONS)):
+    for _ in range(body.varint(_MOST_SECTIONS)):
         method, size = body.byte(), body.varint(room)
         room -= size
         registry.method(method)  # an unknown method calls for a newer nmlzip, and is not damage

@@ -30,7 +30,7 @@ def _count(misses: int) -> int:
     """The number of set bits, all at even places."""
     misses = (misses + shift_down(misses, 2)) & 0x3333333333333333
     misses = (misses + (misses >> 4)) & 0x0F0F0F0F0F0F0F0F
-    return ((misses + (misses >> 32) & 0xFFFFFFFF) * 0x01010101 >> 24) & 0xFF
+    return shift_down(misses * 0x0101010101010101, 56)
 
 
 @inline

@@ -96,7 +96,8 @@ def fingerprint():
     return zlib.crc32(encode_bases(codes, choose_recipe(9, len(codes), False), None))
 
 
-def test_a_generic_cpu_writes_the_same_bits_and_no_index_strays():
+def test_a_generic_cpu_writes_the_same_bits_and_no_index_strays(pytestconfig):
     command = [sys.executable, "-c", "from tests.models.dna.test_method import fingerprint; print(fingerprint())"]
     environment = os.environ | {"NMLZIP_CHECK_INDEXES": "1", "NMLZIP_CPU": "generic"}
-    assert int(subprocess.run(command, env=environment, capture_output=True, check=True).stdout) == fingerprint()
+    output = subprocess.check_output(command, env=environment, cwd=pytestconfig.rootpath)
+    assert int(output) == fingerprint()
