@@ -162,6 +162,8 @@ SAMPLES = {
     "ar": _sample(wav(200), model="ar"),
     "own": _sample(b"a" * 20 + b"b" * 10, model="own", predictor=LastByteAgain),
 }
+# Each model's first sample.
+MODELS = {sample.options.get("model", "mix"): name for name, sample in reversed(SAMPLES.items())}
 
 
 @cache

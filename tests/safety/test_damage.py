@@ -11,11 +11,10 @@ from nmlzip.api import decompress_stream, recover
 from nmlzip.models import registry
 from tests.safety.forging import flipped, join, split
 from tests.safety.fuzzing import fuzz
-from tests.safety.samples import SAMPLES, Sample, archive, in_blocks
+from tests.safety.samples import MODELS, SAMPLES, Sample, archive, in_blocks
 
 TRIES = 25  # of each kind of damage, on a file too large to try them all
 FUZZ_CASES = 2500
-MODELS = {sample.options.get("model", "mix"): name for name, sample in reversed(SAMPLES.items())} | {"mix": "constant"}
 
 
 def check(sample, sound, lengths, bits):

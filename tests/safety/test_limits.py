@@ -12,10 +12,9 @@ from nmlzip.errors import DamagedError, LimitError
 from nmlzip.models.options import MAX_BLOCK_SIZE
 from tests.cli.shell import run
 from tests.safety.forging import split
-from tests.safety.samples import SAMPLES, archive
+from tests.safety.samples import MODELS, SAMPLES, Sample, archive, text, wav
 
 FIXED_COST = 1 << 19  # the range coder's chunk and Python's small objects, which no header can change
-CLAIMED = 1 << 20  # within every method's limit, and far more than any sample holds
 
 
 @contextmanager
@@ -60,16 +59,26 @@ resource.setrlimit(resource.RLIMIT_CPU, (5,) * 2)
 
 
 class Steps(Watcher):
-    """Stops a decoder that has gone on for far longer than its payload can last."""
+    """Counts a decoder's chunks, as a measure of work that needs no clock."""
 
     count = 0
 
     def check(self):
         self.count += 1
-        assert self.count < 64
 
 
-@pytest.mark.parametrize("name", SAMPLES)
+LONG = {
+    **{model: Sample(text(60_000), SAMPLES[name].options) for model, name in MODELS.items()},
+    "samples": Sample(wav(40_000)[44:], {"dtype": "<i2"}),
+}
+
+
+@pytest.mark.parametrize("name", LONG)
 def test_payload_that_runs_out_stops_its_block(name):
-    with pytest.raises(DamagedError, match=r"^(?!.*checksum)"):
-        SAMPLES[name].decompress(claiming(name, CLAIMED), progress=Steps())
+    sample, whole, cut = LONG[name], Steps(), Steps()
+    (frame,) = split(sample.compress())
+    assert sample.decompress(bytes(frame), progress=whole) == sample.data
+    words = len(frame.body) // 4
+    with pytest.raises(DamagedError):
+        sample.decompress(bytes(frame.holding(frame.body[: -4 * (words - words // 8)])), progress=cut)
+    assert cut.count <= 0.7 * whole.count  # a two-part code has all of its first part to read
