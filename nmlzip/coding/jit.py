@@ -1,9 +1,10 @@
 """How kernels see a `State` and its arrays. Only kernel modules import this, since it imports Numba.
 
-Three things differ from Numba's own arrays and records:
+Four things differ from plain Numba:
 
 - An index never wraps around: `span[-1]` is out of bounds.
 - Every integer reads as int64, except that `u8` stays unsigned, and is truncated when written.
+- Integer arithmetic wraps around.
 - With NMLZIP_CHECK_INDEXES=1 every access is checked, vector loads included.
 """
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nmlzip.coding.intervals import code_bit, has_room
-from nmlzip.coding.jit import inline, prefetch
+from nmlzip.coding.jit import inline, prefetch, shift_down
 from nmlzip.coding.lanes import convert, count_true, load, maximum, running_total, store, total, where
 
 
@@ -26,3 +26,8 @@ def vector_sums(values, out, start):
     store(out, 0, running_total(maximum(lanes, 0)))
     out[16] = total(where(lanes < 0, lanes, 1))
     return count_true(lanes > 2)
+
+
+@inline
+def small_top_byte(value):
+    return 1 if shift_down((value & 0xFFFF) * 0x0101010101010101, 56) <= 20 else 0

@@ -62,3 +62,17 @@ def test_vectors_agree_with_numpy():
     halves = values[3:19] / 2
     assert above == (halves > 2).sum()
     assert out.tolist() == [*np.maximum(halves, 0).cumsum(), np.where(halves < 0, halves, 1).sum()]
+
+
+def test_integers_wrap_around():
+    kernel = Kernel("tests.coding.sample_kernels", "small_top_byte")
+    for value in range(0, 1 << 16, 97):
+        assert kernel(value) == (value * 0x0101010101010101 % 2**64 >> 56 <= 20)
+
+
+def test_a_copied_state_is_independent():
+    state = State(COIN, position=3, bits=8)
+    twin = state.copy()
+    coder.decode(encode(np.ones(5, np.uint8), 0.0), KERNEL, 8, twin)
+    assert (twin["position"], twin["bits"].tolist()) == (8, [0, 0, 0, 1, 1, 1, 1, 1])
+    assert (state["position"], state["bits"].sum()) == (3, 0)
