@@ -19,9 +19,8 @@ _CLASSES: Final = np.array(
             range(32, 127),
             range(128, 256),
             b'{}[]<>=_;/\\()"',
-            b"\x89",  # x86's two moves and its call
-            b"\x8b",
-            b"\xe8",
+            b"\x89\x8b",  # x86's moves
+            b"\xe8\x0f",  # its call, and the start of its long jumps and floating-point instructions
         )
     ]
 )
@@ -48,9 +47,9 @@ def _sample(data: Bytes, windows: int, width: int) -> Bytes:
 def classify(data: Bytes) -> Kind:
     sample = _sample(data, 32, _WINDOW)
     counts, size = np.bincount(sample, minlength=256), len(sample)
-    controls, printable, high, syntax, *opcodes = (_CLASSES @ counts).tolist()
+    controls, printable, high, syntax, moves, calls = (_CLASSES @ counts).tolist()
     if 40 * controls > size:
-        if 300 * min(opcodes) > size and 50 * sum(opcodes) > size:
+        if 70 * min(moves, calls) > size:
             return Kind.X86
         return Kind.DATABASE if 9 * printable > 5 * size else Kind.BINARY
     if _is_table(sample, counts):

@@ -17,8 +17,9 @@ from nmlzip.models.mixer.recipe import Recipe
 KERNEL: Final = Kernel("nmlzip.models.mixer.kernel.loop", "code_chunk")
 
 # Copying a small mixer is several times quicker than building it, so a few are kept as models.
-_LARGEST_MODEL: Final = 2 << 20
+_LARGEST_MODEL: Final = 3 << 20
 _MODELS_KEPT: Final = 12
+_SET_UP_MEMORY: Final = 1 << 19
 _CURSOR: Final = State(layout.CURSOR, guess=NO_GUESS, expected=NO_SYMBOL, recent_expected=NO_SYMBOL)
 _PARSERS: Final = {
     Parser.WORDS: {Feature.WORD, Feature.WORD_1, Feature.WORD_2},
@@ -72,7 +73,6 @@ class Sizes(NamedTuple):
             "after_2": 1 << min(self.size_bits + 3, 16),
             "table": (16 << self.table_bits) + 16,
             "buckets": 1 << self.bucket_bits,
-            "history": (1 << self.size_bits) + 2 * PAD,
         }
 
 
@@ -81,13 +81,13 @@ def size_bits(size: int) -> int:
 
 
 def machine_memory(size: int, table_bits: int, contexts: int, selectors: int) -> int:
-    return _memory(Sizes(size_bits(size), table_bits, contexts, selectors))
+    return size + _memory(Sizes(size_bits(size), table_bits, contexts, selectors))
 
 
 @lru_cache
 def _memory(sizes: Sizes) -> int:
     arrays = (length * np.dtype(layout.MIXER.fields[name].dtype).itemsize for name, length in sizes.arrays().items())
-    return layout.MIXER.size + CODER.size + sum(arrays)
+    return layout.MIXER.size + CODER.size + sum(arrays) + _SET_UP_MEMORY
 
 
 def _mask(bytes_back: int) -> int:
@@ -149,6 +149,6 @@ def new_machine(recipe: Recipe, size: int, source: Bytes) -> Machine:
         mixer = _model_mixer(recipe, size_bits(size)).copy()
     else:
         mixer = _new_mixer(recipe, size_bits(size))
-    mixer["end"], mixer["source"] = PAD + size, source
+    mixer["end"], mixer["source"], mixer["history"] = PAD + size, source, np.zeros(size + 2 * PAD, np.uint8)
     cursor = _CURSOR.copy()
     return Machine(mixer, cursor, _CURSOR.copy() if recipe.takes_turns else cursor, Fixed(recipe.network.shape[1] > 1))

@@ -42,7 +42,7 @@ class Mixer(Method):
         recipe = Recipe.unpack(body)
         machine = new_machine(recipe, size, np.empty(0, np.uint8))
         coder.decode(body.rest(), KERNEL, size, *machine)
-        data: Bytes = machine.mixer["history"][layout.PAD : layout.PAD + size]
+        data: Bytes = machine.mixer["history"][layout.PAD : -layout.PAD]
         if recipe.structure == Structure.X86:
             x86.convert_addresses(data, undo=True)
         return data
