@@ -1,5 +1,6 @@
 """The caller's own model, through the same range coder. This is the one path that calls Python for each symbol."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, Final, Protocol
@@ -24,6 +25,7 @@ LARGEST_ALPHABET: Final = 1 << 16
 _USUAL_BLOCK_SIZE: Final = 1 << 24
 _UNITS: Final = 1 << PRECISION
 _BATCH: Final = 256
+_CODER_STATE_BITS: Final = 64
 
 
 class Predictor(Protocol):
@@ -160,13 +162,18 @@ def _decode(payload: memoryview, predictor: Predictor, m: int, symbols: NDArray[
     if forecast.size != m:
         raise NMLZipError(f"this was written with a predictor of {m} symbols, and the one given has {forecast.size}")
     decoder = constriction.stream.queue.RangeDecoder(np.frombuffer(payload, "<u4").astype(np.uint32))
+    # Past the end constriction reads zeros for ever, so count the bits that the symbols must have taken.
+    bits_left = 8.0 * len(payload) + _CODER_STATE_BITS
     for batch in _batches(len(symbols), size):
+        if bits_left < 0:
+            raise DamagedError("a block's payload ends before its data does, or it was written with another predictor")
         for position in batch:
-            categorical = (_Forecast(predictor, m) if position else forecast).categorical()
+            forecast = _Forecast(predictor, m) if position else forecast
             try:
-                symbols[position] = symbol = int(decoder.decode(categorical))
+                symbols[position] = symbol = int(decoder.decode(forecast.categorical()))
             except AssertionError:  # constriction's way to say that no symbol fits
                 raise DamagedError("a block is damaged, or was written with another predictor") from None
+            bits_left -= PRECISION - math.log2(forecast.measure(symbol)[0])
             predictor.update(symbol)
 
 

@@ -82,3 +82,12 @@ def test_payload_that_runs_out_stops_its_block(name):
     with pytest.raises(DamagedError):
         sample.decompress(bytes(frame.holding(frame.body[: -4 * (words - words // 8)])), progress=cut)
     assert cut.count <= 0.7 * whole.count  # a two-part code has all of its first part to read
+
+
+def test_own_model_does_not_decode_zeros_for_ever():
+    sample, steps = SAMPLES["own"], Steps()
+    (frame,) = split(sample.compress())
+    recipe = frame.body[: len(frame.body) % 4]
+    with pytest.raises(DamagedError, match="ends before"):
+        sample.decompress(bytes(frame.holding(recipe).claiming(size=1 << 16)), progress=steps)
+    assert steps.count < 20
