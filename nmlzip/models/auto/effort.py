@@ -11,7 +11,7 @@ class Effort(NamedTuple):
 
 
 _EFFORTS: Final = (
-    Effort(1 << 10, 1 << 16, 1 << 16, 1 << 18),
+    Effort(1 << 10, 1 << 16, 1 << 16, 1 << 18),  # levels 1 to 3, and so on
     Effort(1 << 13, 1 << 14, 1 << 14, 1 << 16),
     Effort(1 << 15, 1 << 13, 1 << 13, 1 << 14),
 )

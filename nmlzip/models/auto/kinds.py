@@ -21,7 +21,7 @@ Counts = NDArray[np.int64]
 
 _SMALLEST_SPLIT: Final = 1 << 17
 _MOST_WINDOWS: Final = 512
-_SAMPLES: Final = 1 << 11  # about this many bytes of a window are counted
+_SAMPLES: Final = 1 << 11  # roughly how many bytes of a window are counted
 _TOTAL: Final = 1 << 12  # what a histogram is scaled to
 _MOST_GROUPS: Final = 24
 _GLANCES: Final = 16  # windows, to tell whether a group is code
@@ -119,10 +119,8 @@ def group_by_kind(data: Bytes, scan: Scan, gaps: list[Range], edges: list[int], 
     if sum(stop - start for start, stop in gaps) < _SMALLEST_SPLIT:
         return [Stretch(start, stop, Mixed(0)) for start, stop in gaps]
     width = max(len(data) // _MOST_WINDOWS, smallest_window)
-    windows, step = (
-        _windows(gaps, edges, width),
-        width // _SAMPLES // 30 * 30 + 7,
-    )  # shares no factor with the usual record lengths
+    windows = _windows(gaps, edges, width)
+    step = width // _SAMPLES // 30 * 30 + 7  # not a multiple of 2, 3 or 5, so that every field of a record is seen
     counts = np.array([np.bincount(data[start:stop:step], minlength=256) for start, stop in windows])
     labels, totals = _first_groups(counts)
     _merge_groups(labels, totals, scan.left_to_model(*np.array(windows).T) + 1)

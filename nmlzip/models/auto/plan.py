@@ -21,6 +21,7 @@ from nmlzip.models.sections import Section
 from nmlzip.models.signals import signal_memory
 
 _SMALLEST_RUN: Final = 1 << 19  # of one kind, to be searched for DNA and samples by itself
+_SCRAPS: Final = 32  # a block counts as noise if less than one part in this many is modelled
 
 
 class Plan(NamedTuple):
@@ -32,7 +33,7 @@ class Plan(NamedTuple):
         if Noise() not in self.coders:
             return False
         is_modelled = ~np.isin(self.pieces.sources, [REPEAT, self.coders.index(Noise())])
-        return bool(32 * self.pieces.lengths[is_modelled].sum() < self.pieces.lengths.sum())
+        return bool(_SCRAPS * self.pieces.lengths[is_modelled].sum() < self.pieces.lengths.sum())
 
     def encode(self, data: Bytes, level: int, meter: Meter | None) -> Section:
         if len(self.pieces.sources) == 1:

@@ -50,8 +50,9 @@ class Repeats(NamedTuple):
 
     def cover(self, start: Places, stop: Places) -> Numbers:
         """How many bytes of each range lie in a repeat."""
-        edges = np.append(0, np.column_stack([self.starts, self.stops]))
-        totals = np.append(0, np.cumsum(self.stops - self.starts)).repeat(2)[:-1]
+        near = slice(np.searchsorted(self.stops, np.min(start)), np.searchsorted(self.starts, np.max(stop)))
+        edges = np.append(0, np.column_stack([self.starts[near], self.stops[near]]))
+        totals = np.append(0, np.cumsum(self.stops[near] - self.starts[near])).repeat(2)[:-1]
         return np.asarray(np.rint(np.interp(stop, edges, totals) - np.interp(start, edges, totals)), np.int64)
 
     def distances_at(self, positions: Numbers) -> Numbers:

@@ -33,7 +33,7 @@ def _trial_sample(samples: Bytes, signal: Signal) -> Bytes:
     """Whole rows, or else whole frames, from evenly spread places."""
     wanted = max(len(samples) // _TRIAL_SHARE, _SMALLEST_TRIALS[signal.is_stated])
     row = signal.type.width * signal.grid.row
-    unit = row if 0 < 8 * _TRIAL_PLACES * row < len(samples) else signal.type.width * signal.grid.channels
+    unit = row if 0 < _TRIAL_ROWS * _TRIAL_PLACES * row < len(samples) else signal.type.width * signal.grid.channels
     spacing = len(samples) // unit // _TRIAL_PLACES
     length = max(wanted // _TRIAL_PLACES // unit, min(_TRIAL_ROWS, spacing // 4), 1)
     if length >= spacing:
@@ -43,7 +43,7 @@ def _trial_sample(samples: Bytes, signal: Signal) -> Bytes:
 
 
 class Search:
-    """Looks at ranges of one block, best the longest first."""
+    """Looks at ranges of one block. Give it the longest first, since its guesses run out."""
 
     def __init__(self, block: Block, options: Options, scan: Scan) -> None:
         self._block, self._options, self._scan = block, options, scan

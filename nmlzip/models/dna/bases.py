@@ -57,7 +57,7 @@ class Recipe(NamedTuple):
 
 
 _LOWEST: Final = Recipe(0, 0, 0, 8, 0, 8, 0, 1, 0)
-_HIGHEST: Final = Recipe(1, 10, 255, 24, 6, 26, 5, MAX_MATCHES, MOST_MISSES)
+_HIGHEST: Final = Recipe(1, 8, 255, 24, 6, 26, 5, MAX_MATCHES, MOST_MISSES)
 _LEVELS: Final = {
     1: Recipe(1, 4, 3, 14, 3, 20, 0, 1, 8),
     2: Recipe(1, 4, 3, 13, 2, 21, 0, 1, 8),
@@ -65,7 +65,7 @@ _LEVELS: Final = {
     4: Recipe(1, 4, 3, 12, 2, 21, 2, 4, 8),
     5: Recipe(1, 4, 3, 13, 1, 22, 1, 4, 8),
     6: Recipe(1, 4, 3, 11, 1, 22, 2, 8, 7),
-    7: Recipe(1, 4, 3, 12, 0, 23, 2, 8, 7),
+    7: Recipe(1, 4, 3, 11, 0, 23, 2, 8, 7),
     8: Recipe(1, 4, 3, 11, 0, 24, 3, 16, 7),
     9: Recipe(1, 4, 3, 10, 0, 25, 4, 24, 7),
 }
@@ -111,8 +111,8 @@ _KERNEL: Final = Kernel("nmlzip.models.dna.bases_kernel", "code_bases")
 def choose_recipe(level: int, count: int, are_reads: bool) -> Recipe:
     """The level's recipe, with tables no larger than `count` bases can fill."""
     recipe, bits = _LEVELS[level], max(count.bit_length(), 8)
-    if are_reads:  # too short to show their frame, but they overlap, and a new one often starts just before a seed
-        recipe = recipe._replace(has_frames=0, order=6 if level < 7 else 8, rate=40, tolerance=13)
+    if are_reads:  # too short to show their frame; but they overlap, and each must find its match quickly
+        recipe = recipe._replace(has_frames=0, order=6, rate=40, step_bits=recipe.step_bits // 2, tolerance=13)
     return recipe._replace(order=min(recipe.order, bits // 2 - 2), seed_bits=min(recipe.seed_bits, bits + 1))
 
 

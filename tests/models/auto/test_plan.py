@@ -122,3 +122,12 @@ def test_a_recording_that_repeats_is_coded_once():
     other = once[:1] + tone(50_000, 1)[::-1].tobytes()[1:]  # so the repeat ends within a sample
     assert shares(once * 6 + other) == {Samples: 200_000, REPEAT: 500_000, Noise: 0, Mixed: 0, Dna: 0}
     assert packed_size(once * 6 + other) < 2.02 * packed_size(once)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_any_patchwork_comes_back(seed):
+    generator = np.random.default_rng(seed)
+    kinds = [words(90_000), noise(90_000), bytes(90_000), wav(tone(45_000)), fasta(letters(bases(90_000)))]
+    members = [kinds[kind][: generator.integers(1, 120_000)] for kind in generator.integers(len(kinds), size=7)]
+    data = tar(members) if seed % 2 else b"".join(members)
+    assert packed_size(data, level=4, block_size=int(generator.integers(100_000, 600_000))) < len(data)
