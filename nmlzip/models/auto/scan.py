@@ -68,6 +68,11 @@ class Scan(NamedTuple):
     def noise_edges(self) -> Numbers:
         return (np.flatnonzero(self.noise[1:] != self.noise[:-1]) + 1) * WINDOW
 
+    def is_all_noise(self, start: int, stop: int) -> bool:
+        """Whether the range holds several whole windows, and all are noise."""
+        inside = self.noise[-(-start // WINDOW) : stop // WINDOW]
+        return len(inside) > 1 and bool(inside.all())
+
     def left_to_model(self, start: Places, stop: Places) -> Numbers:
         """About how many bytes of each range are neither noise nor repeats."""
         noise = WINDOW * np.append(0, np.cumsum(self.noise))

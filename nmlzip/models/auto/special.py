@@ -1,12 +1,13 @@
-"""Find DNA and sampled signals, which have coders of their own."""
+"""Find what should not go to the mixer: DNA, sampled signals, and files that are compressed already."""
 
 from typing import Final
 
 from nmlzip.coding import watch
 from nmlzip.models import sections
-from nmlzip.models.auto.coders import Dna, Samples, Stretch
+from nmlzip.models.auto.coders import Dna, Noise, Samples, Stretch
 from nmlzip.models.auto.effort import effort_at
 from nmlzip.models.auto.scan import HUGE_REPEAT, Scan
+from nmlzip.models.auto.tar import LONGEST_PADDING
 from nmlzip.models.base import HEAD_SIZE, Block, Bytes
 from nmlzip.models.dna import looks_like_dna
 from nmlzip.models.mixer import Kind, classify
@@ -51,10 +52,14 @@ class Search:
         self._guesses_left = 1 + len(block.data) // (_RATION * self._smallest_guess)
 
     def within(self, start: int, stop: int) -> Stretch | None:
-        """The DNA or the samples in this range, if it holds any that are better off without the mixer."""
+        """The DNA, samples or noise in this range, if it holds any that are better off without the mixer."""
         watch.current().check()
         is_whole = stop - start == len(self._block.data)
         block = self._block if is_whole else Block(self._block.data[start:stop])
+        tail = block.data[-LONGEST_PADDING:].tobytes()
+        unpadded = stop - len(tail) + len(tail.rstrip(b"\0"))
+        if self._scan.is_all_noise(start, unpadded):  # then so are its ends, which share windows with other files
+            return Stretch(start, unpadded, Noise())
         if _MOSTLY * self._scan.left_to_model(start, stop) < stop - start:
             return None
         if self._options.dtype is None and looks_like_dna(block.data):

@@ -8,6 +8,7 @@ from nmlzip.models.auto.coders import Range
 from nmlzip.models.base import Block
 
 _RECORD: Final = 512
+LONGEST_PADDING: Final = 23 * _RECORD  # after the last member: its own, the end marker, and up to a full block of 20
 _MAGIC: Final = b"ustar"
 _MAGIC_OFFSET: Final = 257
 

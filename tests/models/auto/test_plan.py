@@ -83,7 +83,7 @@ def test_like_data_stays_in_one_part_and_unlike_data_does_not():
 def test_a_tar_of_mixed_kinds_is_about_as_small_as_its_members():
     members = [words(200_000), wav(tone(60_000)), fasta(letters(bases(150_000))), noise(90_000), records(250_000)]
     found = shares(tar(members[:4]))
-    assert [found[kind] for kind in (Samples, Dna, Noise)] == pytest.approx([120_000, 152_500, 90_000], abs=2 * WINDOW)
+    assert [found[kind] for kind in (Samples, Dna, Noise)] == pytest.approx([120_000, 152_500, 90_000], abs=512)
     assert packed_size(tar(members)) < 1.03 * sum(map(packed_size, members))
 
 
