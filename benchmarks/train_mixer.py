@@ -4,7 +4,7 @@ Usage: python benchmarks/train_mixer.py FOLDER
 
 Each preset codes many short pieces of its kind. After each, its start moves toward the weights that the piece left,
 so it settles where a new file has least to learn. docs/results.md names the files that the released weights came from.
-The weights of a released preset are part of the format: run this only to add presets, and keep the old numbers.
+They are part of the format: other weights need a new method number.
 """
 
 import sys
@@ -16,12 +16,12 @@ import numpy as np
 from nmlzip.coding import coder
 from nmlzip.coding.state import State
 from nmlzip.models.base import Bytes
-from nmlzip.models.mixer import levels, tables, weights, x86
+from nmlzip.models.mixer import levels, tables, weights
 from nmlzip.models.mixer.kinds import Kind
 from nmlzip.models.mixer.layout import RECORD_CELLS
 from nmlzip.models.mixer.machine import KERNEL, new_machine
+from nmlzip.models.mixer.method import filtered
 from nmlzip.models.mixer.presets import PRESETS
-from nmlzip.models.mixer.recipe import Structure
 from nmlzip.models.mixer.weights import Start
 
 PIECE = 24_000
@@ -53,11 +53,9 @@ def train(number: int, pieces: list[Bytes]) -> Start:
     network = PRESETS[number]
     start, chance = weights.plain_start(*network.shape), np.random.default_rng(number)
     for done in range(ROUNDS):
-        piece = pieces[chance.integers(len(pieces))].copy()
+        piece = pieces[chance.integers(len(pieces))]
         recipe = levels.choose_recipe(piece, 6)._replace(network=network)
-        if recipe.structure == Structure.X86:
-            x86.convert_addresses(piece, undo=False)
-        machine = new_machine(recipe, len(piece), piece)
+        machine = new_machine(recipe, len(piece), filtered(recipe, piece))
         weights.spread(start, machine.mixer)
         coder.encode(KERNEL, len(piece), *machine)
         for part, reached in zip(start, collapse(machine.mixer), strict=True):

@@ -215,3 +215,8 @@ def bit_length(_: Any, value: Any) -> Any:
         return builder.sub(I64(64), builder.ctlz(args[0], cgutils.false_bit))
 
     return types.int64(types.int64), emit
+
+
+@intrinsic
+def swap_bytes(_: Any, value: Any) -> Any:
+    return types.int64(types.int64), lambda context, builder, signature, args: builder.bswap(args[0])

@@ -14,11 +14,16 @@ from nmlzip.models.mixer.recipe import Recipe, Structure, peek_shape
 from nmlzip.models.registry import MethodId
 
 
-def encode_with(recipe: Recipe, data: Bytes, meter: Meter | None = None) -> Coded:
+def filtered(recipe: Recipe, data: Bytes) -> Bytes:
+    """The data as the mixer sees it."""
     if recipe.structure == Structure.X86:
         data = data.copy()
         x86.convert_addresses(data, undo=False)
-    payload = coder.encode(KERNEL, len(data), *new_machine(recipe, len(data), data), meter=meter)
+    return data
+
+
+def encode_with(recipe: Recipe, data: Bytes, meter: Meter | None = None) -> Coded:
+    payload = coder.encode(KERNEL, len(data), *new_machine(recipe, len(data), filtered(recipe, data)), meter=meter)
     return Coded(MethodId.MIXER, recipe.pack(), payload)
 
 

@@ -65,7 +65,7 @@ class Limits(NamedTuple):
     patience: int = 8  # a match is dropped after this many misses in a row
 
 
-_LARGEST: Final = Limits(15, 16, 8, 32)
+LARGEST: Final = Limits(15, 16, 8, 32)
 
 
 class Network(NamedTuple):
@@ -98,7 +98,7 @@ class Network(NamedTuple):
         limits = Limits(*recipe.take(len(Limits._fields)))
         if (
             any(max(context[1:]) >= len(Feature) for context in lists[0] + lists[1])
-            or not all(1 <= limit <= largest for limit, largest in zip(limits, _LARGEST, strict=True))
+            or not all(1 <= limit <= largest for limit, largest in zip(limits, LARGEST, strict=True))
             or rates.count_offset < 1  # a counter would overshoot
         ):
             raise DamagedError("a block's recipe has a setting out of range")

@@ -4,7 +4,7 @@ from enum import IntEnum
 from typing import Final, NamedTuple
 
 from nmlzip.coding.fields import Reader, varint
-from nmlzip.errors import DamagedError, UnsupportedError
+from nmlzip.errors import DamagedError
 from nmlzip.models.mixer.network import Network
 from nmlzip.models.mixer.presets import PRESETS
 from nmlzip.models.mixer.tree import HALVES, TEXT, Tree
@@ -70,7 +70,7 @@ class Recipe(NamedTuple):
 def _named_network(second: int) -> Network | None:
     number = second & _OWN_NETWORK
     if len(PRESETS) <= number < _OWN_NETWORK:
-        raise UnsupportedError(f"mixer preset {number}")
+        raise DamagedError("a block's recipe names no preset")
     return None if number == _OWN_NETWORK else PRESETS[number]
 
 

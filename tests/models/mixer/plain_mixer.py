@@ -220,7 +220,8 @@ class PlainMixer:
     def shared(self, c, a):
         if not 64 <= a < self.end:
             return 0
-        return next((n for n in range(24) if self.history[a - 1 - n] != self.history[c.position - 1 - n]), 24)
+        past = self.history[c.position - 24 : c.position - 8] + c.recent.to_bytes(8, "big")
+        return next((n for n in range(24) if self.history[a - 1 - n] != past[-1 - n]), 24)
 
     def follow(self, c, byte):
         c.length, c.misses = (c.length + 1, c.misses << 1) if c.guess == byte else (0, c.misses << 1 | 1)

@@ -5,7 +5,7 @@ import pytest
 
 from nmlzip.coding.fields import Reader
 from nmlzip.coding.meter import Meter
-from nmlzip.errors import DamagedError, UnsupportedError
+from nmlzip.errors import DamagedError
 from nmlzip.models.mixer import METHOD, Kind, encode_mixed, levels, mixer_memory, x86
 from nmlzip.models.mixer.network import describe
 from nmlzip.models.mixer.recipe import Recipe
@@ -99,21 +99,21 @@ SOUND = Recipe(describe("1", "1"), 10).pack()
 
 
 @pytest.mark.parametrize(
-    ("recipe", "error"),
+    "recipe",
     [
-        (b"\x00\x3e", UnsupportedError),
-        (b"\x80\x00", DamagedError),
-        (b"\x00\xc0", DamagedError),
-        (b"\x20\x00\x01", DamagedError),
-        (b"\x00\x80" + Tree(b"ab").pack()[:-1], DamagedError),
-        (b"\x00\x80" + Tree(b"ab").pack(), DamagedError),
-        (SOUND[:2] + b"\x19" + SOUND[3:], DamagedError),
-        (SOUND[:5] + b"\x19" + SOUND[6:], DamagedError),
-        (SOUND[:-1] + b"\x21", DamagedError),
-        (Recipe(describe("1", "1", count_offset=0.5), 10).pack(), DamagedError),
+        b"\x00\x3e",
+        b"\x80\x00",
+        b"\x00\xc0",
+        b"\x20\x00\x01",
+        b"\x00\x80" + Tree(b"ab").pack()[:-1],
+        b"\x00\x80" + Tree(b"ab").pack(),
+        SOUND[:2] + b"\x19" + SOUND[3:],
+        SOUND[:5] + b"\x19" + SOUND[6:],
+        SOUND[:-1] + b"\x21",
+        Recipe(describe("1", "1", count_offset=0.5), 10).pack(),
     ],
     ids=["preset", "flag", "tree", "period", "cut", "branches", "contexts", "feature", "limit", "offset"],
 )
-def test_a_bad_recipe_is_refused(recipe, error):
-    with pytest.raises(error):
+def test_a_bad_recipe_is_refused(recipe):
+    with pytest.raises(DamagedError):
         Recipe.unpack(Reader(recipe))

@@ -4,7 +4,7 @@ from typing import Final
 
 import numpy as np
 
-from nmlzip.coding.jit import Record, bit_length, eight_bytes, inline, pick, prefetch, shift_down
+from nmlzip.coding.jit import Record, bit_length, eight_bytes, inline, pick, prefetch, shift_down, swap_bytes
 from nmlzip.models.mixer.kernel.logistic import LOGIT_LIMIT, squash_one
 from nmlzip.models.mixer.kernel.parsing import publish
 from nmlzip.models.mixer.kernel.slots import SCATTER, STIR
@@ -14,11 +14,13 @@ LONGEST_CHECKED: Final = 24
 
 
 @inline
-def shared_past(m: Record, one: int, other: int) -> int:
-    """How many of the bytes before two positions agree, up to LONGEST_CHECKED."""
+def shared_past(m: Record, c: Record, candidate: int) -> int:
+    """How many of the bytes before the cursor and the candidate agree, up to LONGEST_CHECKED."""
     equal_bits = 0
     for back in range(LONGEST_CHECKED, 0, -8):
-        difference = eight_bytes(m.history, one - back) ^ eight_bytes(m.history, other - back)
+        # Reading the newest bytes from the history would stall on the write of the last one.
+        own = swap_bytes(c.recent) if back == 8 else eight_bytes(m.history, c.position - back)
+        difference = own ^ eight_bytes(m.history, candidate - back)
         equal_bits = pick(difference == 0, equal_bits + 64, 64 - bit_length(difference))
     return equal_bits >> 3
 
@@ -31,7 +33,7 @@ def follow(m: Record, c: Record, byte: int) -> None:
     match = pick((c.match > 0) & (misses & m.patience != m.patience) & (c.match + 1 < m.end), c.match + 1, 0)
     candidate = c.candidate + 2
     if (candidate >= PAD) & (candidate < m.end) & (length < LONGEST_CHECKED):
-        found = shared_past(m, candidate, c.position)
+        found = shared_past(m, c, candidate)
         is_better = found > max(length, m.match_length - 1)
         match = pick(is_better, candidate, match)
         length, misses = pick(is_better, found, length), pick(is_better, 0, misses)
@@ -63,7 +65,7 @@ def follow_recent(m: Record, c: Record, byte: int) -> None:
     candidate = m.buckets[bucket]
     m.buckets[bucket] = c.position
     if PAD <= candidate < m.end:
-        found = shared_past(m, candidate, c.position)
+        found = shared_past(m, c, candidate)
         if found > 1:
             match, length = candidate, found
     c.recent_match, c.recent_length = match, length
