@@ -12,7 +12,7 @@ import numpy as np
 from nmlzip.coding import watch
 from nmlzip.coding.kernels import Argument, Fixed, Kernel
 from nmlzip.coding.meter import Meter
-from nmlzip.coding.state import Layout, State
+from nmlzip.coding.state import Layout, Pointer, State
 from nmlzip.errors import DamagedError
 
 PRECISION: Final = 24
@@ -28,12 +28,23 @@ CODER: Final = Layout(
     range="i8",  # unsigned; 2**32 <= range between intervals
     point="i8",  # unsigned; below range unless the payload is damaged
     words_used="i8",
-    words=("u4", _ROOM + 1),  # an interval uses at most one
-    rows=("f4", 3 * (_ROOM + 1)),
-    positions=("i4", _ROOM),
-    reserved=("i4", _ROOM),
-    probabilities=("f8", _ROOM),
+    words=Pointer("u4"),  # an interval uses at most one
+    rows=Pointer("f4"),
+    positions=Pointer("i4"),
+    probabilities=Pointer("f8"),
+    reserved=Pointer("i4"),
 )
+CODER_MEMORY: Final = 32 * _ROOM
+_NOTES: Final = ("positions", "probabilities", "reserved")
+
+
+def _writer(is_measuring: bool) -> State:
+    rows = np.empty(3 * (_ROOM + 1), np.float32)
+    return (
+        State(CODER, rows=rows, measuring=True, **dict.fromkeys(_NOTES, _ROOM))
+        if is_measuring
+        else State(CODER, rows=rows)
+    )
 
 
 def _chunks(coder: State, code_chunk: Callable[[], int], size: int) -> Iterator[None]:
@@ -55,7 +66,7 @@ class Encoder:
         self._meter = meter
         self._encoder = constriction.stream.queue.RangeEncoder()
         self._family = constriction.stream.model.Categorical(perfect=False)
-        self._coder = State(CODER, measuring=meter is not None)
+        self._coder = _writer(is_measuring=meter is not None)
 
     def run(self, kernel: Kernel, size: int, *arguments: Argument) -> None:
         """Call the kernel until it reports `size` bytes done."""
@@ -66,7 +77,7 @@ class Encoder:
                 # Each interval is the middle one of three symbols, to which constriction adds one unit each.
                 self._encoder.encode(np.ones(len(rows), np.int32), self._family, rows)
             if self._meter is not None:
-                notes = (coder[name][: coder["noted"]] for name in ("positions", "probabilities", "reserved"))
+                notes = (coder[name][: coder["noted"]] for name in _NOTES)
                 self._meter.add(rows[:, 1] + 1, *notes)
 
     def finish(self) -> bytes:
@@ -82,7 +93,7 @@ class Decoder:
             raise DamagedError("a block's payload is not a whole number of words")
         self._words = np.frombuffer(payload, "<u4")
         high, low = [*self._words[:2].tolist(), 0, 0][:2]
-        self._coder = State(CODER, range=-1, point=np.uint64(high << 32 | low).view(np.int64))
+        self._coder = State(CODER, words=_ROOM + 1, range=-1, point=np.uint64(high << 32 | low).view(np.int64))
         self._used = 2
 
     def run(self, kernel: Kernel, size: int, *arguments: Argument) -> None:
@@ -114,6 +125,6 @@ def decode(payload: bytes | memoryview, kernel: Kernel, size: int, *arguments: A
 
 def rehearse(kernel: Kernel, size: int, *arguments: Argument) -> None:
     """Run a kernel as if for a meter, but write nothing: for what it leaves in its own state."""
-    coder = State(CODER, measuring=True)
+    coder = _writer(is_measuring=True)
     for _ in _chunks(coder, kernel.bind(coder, Fixed(False), *arguments), size):
         pass

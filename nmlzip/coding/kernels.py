@@ -7,14 +7,13 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any, Final, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nmlzip.coding import cache, watch
-from nmlzip.coding.state import Layout, Pointer, State
+from nmlzip.coding.state import Layout, Pointer, State, address_of
 from nmlzip.coding.target import checks_indexes, new_machine, processor
 
 ENTRY: Final = "nmlzip_entry"
@@ -22,8 +21,7 @@ ENTRY: Final = "nmlzip_entry"
 _PROTOTYPE: Final = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
 
 
-@dataclass(frozen=True)
-class Fixed:
+class Fixed(NamedTuple):
     """An argument that is compiled in. Each value costs a compilation, so keep them few."""
 
     value: int | bool
@@ -71,7 +69,7 @@ def _describe(argument: Argument) -> tuple[Parameter, tuple[int, int]]:
     if isinstance(argument, np.ndarray):
         if not argument.flags.c_contiguous:
             raise TypeError("kernels take contiguous arrays")
-        return Pointer(argument.dtype.str), (argument.ctypes.data, argument.size)
+        return Pointer(argument.dtype.str), (address_of(argument), argument.size)
     return None, (argument, 0)
 
 
@@ -83,10 +81,11 @@ if hasattr(os, "register_at_fork"):
 
 
 def _entry(request: Request) -> Callable[..., int]:
-    if request not in _entries:
-        with _locks.setdefault(request, threading.Lock()):
-            if request not in _entries:
-                _entries[request] = _load(_machine_code(request))
+    if entry := _entries.get(request):
+        return entry
+    with _locks.setdefault(request, threading.Lock()):
+        if request not in _entries:
+            _entries[request] = _load(_machine_code(request))
     return _entries[request]
 
 

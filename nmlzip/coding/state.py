@@ -1,7 +1,7 @@
 """Memory that Python and a kernel share: one aligned block with named fields."""
 
+import ctypes
 import struct
-from dataclasses import dataclass
 from typing import Any, Final, NamedTuple
 
 import numpy as np
@@ -11,16 +11,21 @@ CACHE_LINE: Final = 64
 _POINTER: Final = struct.Struct("=QQ")  # address and length
 
 
+def address_of(array: NDArray[Any]) -> int:
+    if array.flags.writeable and array.size:  # three times quicker, which a small input notices
+        return ctypes.addressof(ctypes.c_char.from_buffer(array.data))
+    return array.ctypes.data
+
+
 def aligned_zeros(count: int, dtype: DTypeLike) -> NDArray[Any]:
     """Like `numpy.zeros`, but starting on a cache line."""
     size = count * np.dtype(dtype).itemsize
     raw = np.zeros(size + CACHE_LINE, np.uint8)
-    skip = -raw.ctypes.data % CACHE_LINE
+    skip = -address_of(raw) % CACHE_LINE
     return raw[skip : skip + size].view(dtype)
 
 
-@dataclass(frozen=True)
-class Pointer:
+class Pointer(NamedTuple):
     """A field that refers to a separate array, whose length is known only at run time."""
 
     dtype: str
@@ -71,11 +76,12 @@ class State:
                 size += value * np.dtype(layout.fields[name].dtype).itemsize
         self._allocate(np.zeros(size + CACHE_LINE, np.uint8))
         self._point_at_held()
-        for name in values.keys() - self._held.keys():
-            self[name] = values[name]
+        for name, value in values.items():
+            if name not in self._held:
+                self[name] = value
 
     def _allocate(self, raw: NDArray[np.uint8]) -> None:
-        start = raw.ctypes.data
+        start = address_of(raw)
         skip = -start % CACHE_LINE
         self._memory, self.address = raw[skip : skip - CACHE_LINE], start + skip
 
@@ -109,4 +115,4 @@ class State:
         if name in self._held or value.dtype != dtype or not value.flags.c_contiguous:
             raise TypeError(f"field {name} takes a contiguous array of {dtype}, unless the state holds its own")
         self._outside[name] = value
-        _POINTER.pack_into(self._memory.data, offset, value.ctypes.data, value.size)
+        _POINTER.pack_into(self._memory.data, offset, address_of(value), value.size)

@@ -2,7 +2,7 @@
 
 from dataclasses import fields
 from enum import IntEnum
-from functools import cache
+from functools import cache, lru_cache
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Final, NamedTuple, cast
 
@@ -91,9 +91,16 @@ def settle(options: Options) -> Options:
         raise ValueError(f"level must be from 1 to 9, not {options.level}")
     if options.block_size is not None and not MIN_BLOCK_SIZE <= options.block_size <= MAX_BLOCK_SIZE:
         raise ValueError(f"the block size must be from {MIN_BLOCK_SIZE >> 10} KiB to {MAX_BLOCK_SIZE >> 20} MiB")
+    return _settle(options) if options.predictor is not None else _settle_cached(options)
+
+
+def _settle(options: Options) -> Options:
     chosen = model(options.model)
     for name in {field.name for field in fields(options)} - {"model", "level", "block_size", *chosen.takes}:
         if getattr(options, name) is not None:
             takers = [other for other in MODELS if name in model(other).takes]
             raise ValueError(f"model {options.model} takes no {name}; it is for {', '.join(takers)}")
     return chosen.settle(options)
+
+
+_settle_cached = lru_cache(_settle)  # a predictor is neither sure to hash nor ours to keep alive

@@ -5,7 +5,7 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from nmlzip.coding.coder import CODER, UNITS
+from nmlzip.coding.coder import CODER_MEMORY, UNITS
 from nmlzip.coding.kernels import Fixed, Kernel
 from nmlzip.coding.state import State
 from nmlzip.models.base import Bytes
@@ -87,7 +87,7 @@ def machine_memory(size: int, table_bits: int, contexts: int, selectors: int) ->
 @lru_cache
 def _memory(sizes: Sizes) -> int:
     arrays = (length * np.dtype(layout.MIXER.fields[name].dtype).itemsize for name, length in sizes.arrays().items())
-    return layout.MIXER.size + CODER.size + sum(arrays) + _SET_UP_MEMORY
+    return layout.MIXER.size + CODER_MEMORY + sum(arrays) + _SET_UP_MEMORY
 
 
 def _mask(bytes_back: int) -> int:
