@@ -30,23 +30,26 @@ def _chunks(head: bytes, order: str) -> Iterator[tuple[bytes, int, int]]:
 
 
 _WAVE_PCM, _WAVE_FLOAT, _WAVE_EXTENSIBLE = 1, 3, 0xFFFE
+_STREAMED_SIZE: Final = 0x7FFF0000  # programs that write to a pipe leave a size of 0, or one above this
 
 
 def _wave(head: bytes) -> Stated | None:
     if head[:4] not in (b"RIFF", b"RIFX", b"RF64", b"BW64") or head[8:12] != b"WAVE":
         return None
     order = ">" if head[:4] == b"RIFX" else "<"
-    tag = channels = frame = 0
+    tag = channels = frame = long_size = 0
     for name, start, size in _chunks(head, order):
-        if name == b"fmt ":
+        if name == b"ds64":  # RF64 keeps the real size of the samples here
+            (long_size,) = struct.unpack_from("<8xQ", head, start)
+        elif name == b"fmt ":
             tag, channels, frame = struct.unpack_from(f"{order}HH8xH", head, start)
-            if tag == _WAVE_EXTENSIBLE:  # the sub-format's GUID begins with the real tag
-                (tag,) = struct.unpack_from(f"{order}I", head, start + 24)
+            if tag == _WAVE_EXTENSIBLE:  # a GUID begins with the real tag; in RIFX, writers differ on which half has it
+                tag = max(struct.unpack_from(f"{order}HH", head, start + 24))
         elif name == b"data" and channels and tag in (_WAVE_PCM, _WAVE_FLOAT):
             width = frame // channels
             sample = SampleType("f" if tag == _WAVE_FLOAT else "u" if width == 1 else "i", width, order == ">")
-            # Programs that write to a pipe leave the size at one of its extremes.
-            return Stated(start, start + size if 0 < size < 0x7FFF0000 else ENDLESS, sample, usable_grid(channels))
+            length = size if 0 < size < _STREAMED_SIZE else long_size
+            return Stated(start, start + length if length else ENDLESS, sample, usable_grid(channels))
     return None
 
 

@@ -44,11 +44,33 @@ def test_wav_with_chunks_of_odd_size_around_its_samples():
     assert described(find(plain[:36] + extra + plain[36:] + extra)) == (56, 56 + len(SOUND), "<i2", Grid(2))
 
 
+@pytest.mark.parametrize("size", [0, 0x7FFFF000, 0xFFFFFFFF])
+def test_wav_from_a_pipe_runs_to_the_end(size):
+    assert described(find(wav()[:40] + struct.pack("<I", size) + SOUND)) == (44, 44 + len(SOUND), "<i2", Grid(2))
+
+
+@pytest.mark.parametrize("magic", [b"RF64", b"BW64"])
+@pytest.mark.parametrize(("size", "stop"), [(4000, 4080), (0, 80 + len(SOUND)), (5 << 30, 80 + len(SOUND))])
+def test_wav_with_64_bit_sizes(magic, size, stop):
+    sizes = b"ds64" + struct.pack("<I3QI", 28, size + 72, size, size // 4, 0)
+    data = magic + b"\xff\xff\xff\xffWAVE" + sizes + wav()[12:40] + b"\xff\xff\xff\xff" + SOUND
+    assert described(find(data)) == (80, stop, "<i2", Grid(2))
+
+
+@pytest.mark.parametrize("guid", [b"\0\0\0\3", b"\0\3\0\0"], ids=["as SciPy reads it", "as SoX writes it"])
+def test_big_endian_extensible_wav(guid):
+    form = b"fmt " + struct.pack(">IHH8xH10x4s12x", 40, 0xFFFE, 3, 12, guid)
+    data = b"RIFX\0\0\0\0WAVE" + form + b"data" + struct.pack(">I", 1200) + SOUND
+    assert described(find(data)) == (68, 1268, ">f4", Grid(3))
+
+
 @pytest.mark.skipif(not shutil.which("sox"), reason="needs sox")
 @pytest.mark.parametrize(
     ("suffix", "flags", "name"),
     [
         ("wav", "-b 24", "<i3"),  # extensible
+        ("wav", "-B -b 16", ">i2"),  # RIFX, and extensible
+        ("wav", "-B -e float -b 32", ">f4"),
         ("wav", "-e float -b 32", "<f4"),
         ("wav", "-e float -b 64", "<f8"),
         ("aiff", "-b 8", "i1"),
