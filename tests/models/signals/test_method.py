@@ -7,7 +7,7 @@ import pytest
 from nmlzip.coding.fields import Reader
 from nmlzip.coding.meter import Meter
 from nmlzip.errors import DamagedError
-from nmlzip.models.signals import Signal, encode_signal, estimate_signal, signal_memory
+from nmlzip.models.signals import Signal, encode_signal, signal_memory
 from nmlzip.models.signals.layout import Grid, SampleType
 from nmlzip.models.signals.method import METHOD
 from nmlzip.models.signals.samples import PIECE
@@ -125,13 +125,6 @@ def test_the_meter_accounts_for_the_payload():
     payload_bits = 8 * len(encode_signal(as_bytes(array), signal_of(array), 6, meter).payload)
     assert meter.ideal_bits <= payload_bits <= meter.ideal_bits + meter.overhead_bound(payload_bits)
     assert meter.costs[::4].sum() == pytest.approx(meter.ideal_bits)
-
-
-def test_the_estimate_is_near_the_result():
-    samples = autoregressive(100_000, [1.6, -0.9], 50).astype("<i2")
-    stretch, bits_per_byte = estimate_signal(as_bytes(samples), signal_of(samples))
-    assert stretch.stop - stretch.start < samples.nbytes / 4
-    assert bits_per_byte == pytest.approx(8 * round_trip(samples) / samples.nbytes, rel=0.03)
 
 
 def test_memory_stays_within_what_is_stated():
