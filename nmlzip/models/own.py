@@ -87,6 +87,8 @@ def _encode(data: Bytes, options: Options, meter: Meter | None = None) -> Coded:
     predictor, is_bits = options.predictor(), options.alphabet == "bits"
     forecast = _Forecast(predictor)
     m, width = forecast.size, _symbol_bits(forecast.size, is_bits)
+    if is_bits and m != BITS.size:
+        raise ValueError(f"a predictor of bits must give 2 weights, not {m}")
     if width == 16 and len(data) % 2:
         raise ValueError(
             f"a predictor of {m} symbols reads two bytes at a time, so data and blocks need an even length"
@@ -150,7 +152,7 @@ class OwnMethod(Method):
         if predictor is None:
             raise NMLZipError("this was written with a model of the writer's own; pass the same predictor= in Python")
         width, payload = _symbol_bits(m, is_bits), body.rest()
-        if len(payload) % 4 or 8 * size % width:
+        if len(payload) % 4 or 8 * size % width or (is_bits and m != BITS.size):
             raise DamagedError("a block's sizes do not fit its model")
         symbols = np.zeros(8 * size // width, "<u2" if width == 16 else "u1")
         _decode(payload, predictor(), m, symbols, size)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import nmlzip
-from nmlzip.coding.fields import Reader
+from nmlzip.coding.fields import Reader, varint
 from nmlzip.models.own import METHOD
 from tests.models.exact.support import ROOT, TEXT, account, noise
 
@@ -87,6 +87,13 @@ def test_a_symbol_that_was_called_impossible_costs_24_bits():
 def test_bad_predictions_and_symbols(predictions, data, message):
     with pytest.raises(ValueError, match=message):
         nmlzip.compress(data, predictor=partial(Scripted, *predictions))
+
+
+def test_bits_have_two_weights():
+    with pytest.raises(ValueError, match="2 weights, not 256"):
+        nmlzip.compress(b"abc", predictor=Counting, alphabet="bits")
+    with pytest.raises(nmlzip.NMLZipError, match="do not fit"):
+        METHOD.decode(Reader(b"\1" + varint(1000) + noise(400)), 20, partial(Counting, 1000))
 
 
 def test_an_instance_is_not_a_factory():
