@@ -16,10 +16,10 @@ from nmlzip.models.estimators import Code
 from nmlzip.models.estimators.weights import NAMES
 from nmlzip.models.options import Options
 from nmlzip.theory import counts
-from nmlzip.theory.lengths import total
+from nmlzip.theory.lengths import Integers, total
 from nmlzip.theory.regret import PSEUDOCOUNTS
 from nmlzip.theory.sequences import Counts
-from nmlzip.theory.special import log_gamma, log_rising
+from nmlzip.theory.special import log_gamma, log_rising, phi
 
 DEFAULT_HIGHEST_ORDER: Final = 3
 _CLOSE_CALL: Final = 0.01  # bits; far more than library logarithms can differ between machines
@@ -58,7 +58,7 @@ def list_candidates(data: Bytes, options: Options) -> list[Candidate]:
             counted = count(symbols, order)
             fit = counts.ml_bits(*counted)
             for name in NAMES:
-                least = _least_bits(name, counted, fit, alphabet.size) + alphabet.naming_bits
+                least = _least_bits(name, counted, alphabet.size) + alphabet.naming_bits
                 candidates.append(Candidate(Code(name, order, alphabet), data, fit, least))
     return candidates
 
@@ -73,21 +73,27 @@ def shortest(candidates: list[Candidate]) -> Candidate:
     return close[0] if len(close) == 1 else max(close, key=lambda candidate: candidate.probability)
 
 
-def _least_bits(name: str, counted: Counts, ml_bits: float, m: int) -> float:
-    totals, cells = counted
+def _least_bits(name: str, counted: Counts, m: int) -> float:
     if m == 1:
         return 0.0
     if name in PSEUDOCOUNTS:
-        return counts.dirichlet_bits(name, totals, cells, m)
-    if name == "snml":  # after t symbols its normaliser is at least E(t) + m - 1, and E(t) is at most e (t + 1/2)
-        return ml_bits + total(lambda n: log_rising(0.5 + (m - 1) / math.e, n) - log_rising(0.5, n), totals)
-    # The plug-in pays ever less for each new symbol, and can drop its escape after m visits at the soonest.
-    new_symbols = len(totals) * math.log2(m) + (len(cells) - len(totals)) * float(log_gamma(m)) / (m - 1)
-    return (
-        total(lambda n: log_gamma(n + 1) + np.log2(np.minimum(m / n, 1)), totals)
-        - total(log_gamma, cells)
-        + new_symbols
-    )
+        return counts.dirichlet_bits(name, *counted, m)
+    return _least_snml_bits(*counted, m) if name == "snml" else _least_plugin_bits(*counted, m)
+
+
+def _least_snml_bits(totals: Integers, cells: Integers, m: int) -> float:
+    """A context's normaliser is `m` at first and `m + 3` after one symbol. Each further symbol adds at least `e`."""
+    later_visits = total(lambda n: (n - 1) * math.log2(math.e) + log_rising((m + 3) / math.e, n - 1), totals)
+    return len(totals) * math.log2(m) + later_visits - total(phi, cells)
+
+
+def _least_plugin_bits(totals: Integers, cells: Integers, m: int) -> float:
+    """Each new symbol costs less than the last, and the escape is dropped after `m` visits at the soonest."""
+    most_later = max(min(int(totals.max()), m) - 1, 1)  # new symbols in one context, after its first
+    least_mean_bits = float(log_rising(m - most_later, most_later)) / most_later
+    new_symbols = len(totals) * math.log2(m) + (len(cells) - len(totals)) * least_mean_bits
+    visits = total(lambda n: log_gamma(n + 1) + np.log2(np.minimum(m / n, 1)), totals)
+    return visits - total(log_gamma, cells) + new_symbols
 
 
 class Selection(Model):

@@ -1,13 +1,14 @@
 """How often contexts and symbols occur in a block, and what KT would cost there, without coding it."""
 
 from functools import cache
-from typing import Final, NamedTuple
+from typing import Any, Final, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from nmlzip.coding import watch
 from nmlzip.coding.kernels import Kernel
 from nmlzip.models.base import Bytes
-from nmlzip.theory import sequences
 from nmlzip.theory.lengths import Integers
 from nmlzip.theory.regret import PSEUDOCOUNTS
 from nmlzip.theory.sequences import Counts
@@ -42,9 +43,31 @@ class Limits(NamedTuple):
 def count(symbols: Bytes, order: int) -> Counts:
     """The occurrences of each visited context, and of each symbol in each context, in no particular order."""
     if order >= QUICK_ORDERS:
-        return sequences.count(symbols, 256, order)
+        return _count_by_sorting(symbols, order)
     tally = _tally(symbols)
     return Counts(tally.expand(2 * order), tally.expand(2 * order + 1))
+
+
+def _count_by_sorting(symbols: Bytes, order: int) -> Counts:
+    """Pack each context and its symbol into one integer. A context must fit in 64 bits."""
+    bits = int(symbols.max()).bit_length()
+    keys = np.zeros(len(symbols), np.uint32 if bits * (order + 1) <= 32 else np.uint64)
+    for lag in range(order, 0, -1):
+        watch.current().check()
+        keys <<= bits
+        keys[lag:] |= symbols[:-lag]
+    if bits * (order + 1) > 64:  # number the contexts, to make room for the symbol
+        keys = np.unique(keys, return_inverse=True)[1].astype(np.uint64)
+        watch.current().check()
+    keys <<= bits
+    keys |= symbols
+    keys.sort()
+    watch.current().check()
+    return Counts(_run_lengths(keys >> bits), _run_lengths(keys))
+
+
+def _run_lengths(keys: NDArray[Any]) -> Integers:
+    return np.diff(np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1], [True]])))
 
 
 def kt_limits(data: Bytes) -> list[Limits]:

@@ -9,7 +9,9 @@ from nmlzip.models.alphabets import Alphabet, choose_alphabet
 from nmlzip.models.counting import count, kt_limits
 from nmlzip.models.estimators import Code, encode_estimator
 from nmlzip.models.estimators.memory import plan
+from nmlzip.models.mdl import list_candidates, shortest
 from nmlzip.models.memoryless import counted
+from nmlzip.models.options import Options
 from nmlzip.theory import worst_case_regret, worst_sequence
 from tests.models.exact import naive
 from tests.models.exact.support import ESTIMATORS, REFERENCE, TEXT, account, as_array, decode, noise, regret
@@ -109,12 +111,32 @@ def test_mdl_picks_the_shortest_of_all_its_candidates(data):
     assert lengths[details["chosen"]] == pytest.approx(min(lengths.values()))
 
 
+@pytest.mark.parametrize(
+    "data", [b"ab", b"aab" * 99, bytes(range(256)), TEXT[:999], noise(999), noise(999, 3)], ids=len
+)
+def test_mdl_never_overrates_a_length_from_the_counts(data):
+    for candidate in list_candidates(as_array(data), Options(order=3)):
+        assert candidate.least_bits <= candidate.bits + 1e-6
+
+
+def test_mdl_rules_out_high_orders_on_noise_without_running_them():
+    candidates = list_candidates(as_array(noise(200_000)), Options(order=3))
+    best = shortest(candidates).bits
+    assert all(each.least_bits > best for each in candidates if each.code.order == 3 and each.code.name == "snml")
+
+
 @pytest.mark.parametrize("data", [b"a", b"\0", b"\0\0a\0", bytes(5000), TEXT, noise(9000), noise(20_000, 2)], ids=len)
 def test_counts_and_kt_limits_match_the_real_code(data):
     for order, limits in enumerate(kt_limits(as_array(data))):
         assert tuple(sorted(part.tolist()) for part in count(as_array(data), order)) == naive.counts(data, order)
         result = account(data, model="kt", order=order)
         assert limits == pytest.approx((result.meter.ideal_bits, result.ml_bits, result.bound_bits), abs=1e-6)
+
+
+@pytest.mark.parametrize(("values", "order"), [(1, 3), (2, 24), (5, 8), (256, 3), (256, 4), (256, 7), (256, 8)])
+def test_counts_at_high_orders(values, order):
+    for data in noise(2, values), noise(300, values) * 2 + noise(300, values)[::2] + bytes(30):
+        assert tuple(sorted(part.tolist()) for part in count(as_array(data), order)) == naive.counts(data, order)
 
 
 def test_a_long_block_at_order_two():
