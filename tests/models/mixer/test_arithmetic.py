@@ -16,6 +16,7 @@ from tests.models.mixer.plain_mixer import PlainMixer
 from tests.safety import samples
 
 EVERY_FEATURE = " ".join(f"1+{feature.name}" for feature in list(Feature)[1:-1])
+EVERYTHING = describe(EVERY_FEATURE, "2+word seen guess+trust 12", match_length=3, recent_length=2, count_limit=5)
 
 
 def check(recipe, data):
@@ -42,8 +43,7 @@ def test_a_preset(level):
     ids=["syntax", "fields", "records", "x86"],
 )
 def test_every_feature_in_a_crowded_table(structure, period, data):
-    network = describe(EVERY_FEATURE, "2+word seen guess+trust 12", match_length=3, recent_length=2, count_limit=5)
-    check(Recipe(network, 10, False, structure, period, fit_tree(np.frombuffer(data, np.uint8))), data)
+    check(Recipe(EVERYTHING, 10, False, structure, period, fit_tree(np.frombuffer(data, np.uint8))), data)
 
 
 def test_two_cursors():

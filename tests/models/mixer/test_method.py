@@ -1,4 +1,5 @@
 import random
+import zlib
 
 import numpy as np
 import pytest
@@ -37,10 +38,10 @@ def round_trip(data, level, meter=None):
 
 
 @pytest.mark.parametrize("kind", Kind)
-def test_each_kind_is_recognised_and_shrinks_with_the_level(kind):
+def test_each_kind_is_recognised_and_beats_zlib_at_every_level(kind):
     assert levels.examine(array(KINDS[kind])) == (kind, {Kind.TABLE: ord(","), Kind.RECORDS: 12}.get(kind, 0))
     sizes = [round_trip(KINDS[kind], level).size for level in (1, 3, 6, 7, 9)]
-    assert sizes[-1] < sizes[0] < len(KINDS[kind])
+    assert max(sizes) < len(zlib.compress(KINDS[kind], 9))
 
 
 @pytest.mark.parametrize("level", [6, 9])
