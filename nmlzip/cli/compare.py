@@ -11,6 +11,7 @@ import click
 from nmlzip.cli import messages
 from nmlzip.cli.options import SIZE, scheduler_option
 from nmlzip.cli.output import replacing
+from nmlzip.cli.page import check_page, is_stdout
 from nmlzip.cli.progress import Progress, showing
 from nmlzip.comparing.coders import DEFAULT_CODERS, Coder, MissingCoderError, ProgramCoder, find_coder
 from nmlzip.comparing.results import Comparison, Problem, Row
@@ -76,11 +77,12 @@ def compare(
 ) -> int:
     """Compare coders on files, folders and named corpora: size, speed and memory, with every round trip checked."""
     from nmlzip.comparing import inputs, output, runner
-    from nmlzip.reporting.drawing import require_matplotlib
 
     coders, missing = _choose_coders(names, custom)
+    if layout and is_stdout(html):
+        raise click.UsageError(f"only one of --{layout} and --html can go to standard output")
     if html:
-        require_matplotlib()
+        check_page(html, operands)
     files, unlisted = inputs.find_inputs(operands)
     comparison = runner.new_comparison(coders, missing + unlisted)
     interruption = None
@@ -94,7 +96,7 @@ def compare(
                 if not comparison.rows:
                     raise
                 comparison.interrupted, interruption = True, error
-            if comparison.rows:
+            if comparison.rows and not is_stdout(html):
                 _print(comparison, layout, each_file=not summary)
             if page:
                 page.write(output.to_page(comparison, each_file=not summary).encode())

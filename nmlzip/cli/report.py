@@ -11,8 +11,9 @@ from nmlzip.cli import messages
 from nmlzip.cli.operands import Operand
 from nmlzip.cli.options import level_options, model_options, resource_options
 from nmlzip.cli.output import replacing
+from nmlzip.cli.page import check_page, is_stdout
 from nmlzip.cli.progress import Progress, showing
-from nmlzip.cli.streams import STDIN, STDOUT, descriptor_named
+from nmlzip.cli.streams import STDIN
 from nmlzip.errors import NMLZipError
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ def report(
     By default this runs snml, kt and plugin at orders 0 to 2, nml and mix. With no FILE, or with -, it reads standard
     input. Exit status: 1 if a bound fails or an input cannot be read.
     """
-    page_to_stdout = page is not None and (page == "-" or descriptor_named(page) == STDOUT)
+    page_to_stdout = is_stdout(page)
     if as_json + as_csv + page_to_stdout > 1:
         raise click.UsageError("only one of --json, --csv and --html can go to standard output")
     if not files and os.isatty(STDIN):
@@ -61,7 +62,7 @@ def report(
     files = files or ("-",)
     runs = _runs(**given)
     if page is not None:
-        _check_page(page, files)
+        check_page(page, files)
     from nmlzip.reporting import result
 
     reports: list[Report] = []
@@ -88,23 +89,6 @@ def _runs(model: Sequence[str], order: Sequence[int], **given: Any) -> "list[Opt
         return plan(model, order, **given)
     except (TypeError, ValueError) as problem:
         raise click.UsageError(str(problem)) from None
-
-
-def _check_page(page: str, files: Sequence[str]) -> None:
-    """`--html a.txt b.txt`, typed as if the option were a flag, must not destroy a.txt."""
-    from nmlzip.reporting.drawing import require_matplotlib
-
-    require_matplotlib()
-    if page == "-" or descriptor_named(page) is not None or not os.path.isfile(page):
-        return
-    status = os.stat(page)
-    inputs = [
-        os.fstat(STDIN) if path == "-" else os.stat(path) for path in files if path == "-" or os.path.exists(path)
-    ]
-    if any(os.path.samestat(status, other) for other in inputs):
-        raise click.UsageError(f"--html would replace the input '{page}'")
-    if status.st_size and not page.lower().endswith((".html", ".htm")):
-        raise click.UsageError(f"--html names the page to write, and would replace '{page}'; end its name in .html")
 
 
 def _reports(

@@ -131,6 +131,19 @@ def test_odd_names_stay_text_everywhere(command):
     assert not Path("hit").exists()
 
 
+def test_the_page_replaces_no_data(command):
+    put("text"), put("input.html")
+    assert command("compare", "--html", "text", "input.html").complains(1, "would replace 'text'")
+    assert command("compare", "--html", "input.html", "input.html").complains(1, "would replace the input")
+    assert Path("text").read_bytes() == Path("input.html").read_bytes() == TEXT
+
+
+def test_the_page_has_standard_output_to_itself(command):
+    arguments = "compare", str(put("empty", b"")), "--coders", "gzip", "--html", "-"
+    assert command(*arguments).out.startswith(b"<!DOCTYPE html>")
+    assert command(*arguments, "--json").complains(1, "only one")
+
+
 def test_what_cannot_be_read_is_reported_and_the_rest_compared(compared):
     put("data/text")
     os.mkfifo("data/pipe")
