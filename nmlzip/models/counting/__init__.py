@@ -51,7 +51,7 @@ def count(symbols: Bytes, order: int) -> Counts:
 def _count_by_sorting(symbols: Bytes, order: int) -> Counts:
     """Pack each context and its symbol into one integer. A context must fit in 64 bits."""
     bits = int(symbols.max()).bit_length()
-    keys = np.zeros(len(symbols), np.uint32 if bits * (order + 1) <= 32 else np.uint64)
+    keys: NDArray[Any] = np.zeros(len(symbols), np.uint32 if bits * (order + 1) <= 32 else np.uint64)
     for lag in range(order, 0, -1):
         watch.current().check()
         keys <<= bits
