@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 
 import distributed
 import pytest
@@ -13,6 +14,7 @@ import pytest
 import nmlzip
 from nmlzip.api import compress_stream
 from nmlzip.integrations.dask import cluster
+from tests.cli.shell import put, run
 from tests.toy_model import flipped, text
 
 OPTIONS = {"model": "kt", "order": 0, "block_size": 1024}
@@ -70,6 +72,29 @@ def test_a_scheduler_that_goes_away_is_an_error():
         idle.close()
         with pytest.raises(ConnectionError, match="was lost"):
             future.result(60)
+
+
+def test_a_cluster_without_workers_is_an_error():
+    with (
+        distributed.LocalCluster(n_workers=0, **LOOPBACK) as idle,
+        cluster(idle.scheduler_address, patience=0.1) as executor,
+        pytest.raises(ConnectionError, match="no workers"),
+    ):
+        executor.submit(abs, -1).result(60)
+
+
+def test_a_slow_task_is_waited_for(local):
+    with cluster(local.scheduler_address, patience=0.1) as executor:
+        assert executor.submit(time.sleep, 1.2).result(60) is None
+
+
+def test_a_failed_cluster_ends_the_commands_run(tmp_path):
+    impatient = "from nmlzip.integrations import dask; dask.cluster.__wrapped__.__defaults__ = (0.1,)"
+    sources = [put(tmp_path / name) for name in "ab"]
+    with distributed.LocalCluster(n_workers=0, **LOOPBACK) as idle:
+        result = run("--rm", "--scheduler", idle.scheduler_address, *sources, prelude=impatient)
+    assert result.complains(1, "no workers")
+    assert sorted(tmp_path.iterdir()) == sources
 
 
 def test_an_unreachable_scheduler_is_an_error():
