@@ -39,8 +39,11 @@ class Stream:
         """In the order of their data. A repeated frame is kept, since either copy may be the intact one."""
         return sorted(self._frames, key=lambda frame: frame.header.place.offset)
 
-    def accepts(self, header: Header) -> bool:
-        return not self.has_end and self._headers.get(header.place.offset, header) == header
+    def accepts(self, frame: Frame) -> bool:
+        header = frame.header
+        # Stray bytes before a second beginning may be this stream's end, and then a stream just like it follows.
+        begins_again = header.kind.opens and self.has_beginning and frame.mark.position > self.stop
+        return not (self.has_end or begins_again) and self._headers.get(header.place.offset, header) == header
 
     def add(self, frame: Frame) -> None:
         header = frame.header
@@ -58,7 +61,7 @@ def sort_into_streams(frames: Iterable[Frame]) -> list[Stream]:
     for frame in frames:
         header = frame.header
         stream = latest.get(header.stream)
-        if stream is None or header.kind is Kind.ONLY or not stream.accepts(header):
+        if stream is None or header.kind is Kind.ONLY or not stream.accepts(frame):
             stream = latest[header.stream] = Stream(frame.mark.position)
             streams.append(stream)
         stream.add(frame)

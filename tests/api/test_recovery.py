@@ -68,6 +68,11 @@ def test_damage_across_the_border_of_two_streams():
     assert lost == [Lost(BLOCK, None), Lost(BLOCK, 2 * BLOCK)]
 
 
+def test_equal_streams_are_not_merged_when_the_end_between_them_is_damaged():
+    *blocks, end = frames_of(DATA)
+    assert recovered(*blocks, DAMAGE["header"](end), *blocks, end) == (DATA * 2, [Lost(len(DATA), None)])
+
+
 def test_stray_bytes_may_be_a_lost_stream():
     whole, broken = nmlzip.compress(b"whole"), DAMAGE["header"](nmlzip.compress(b"broken"))
     assert recovered(broken, whole, broken, whole, broken) == (b"whole" * 2, [Lost(at, None) for at in (0, 5, 10)])
