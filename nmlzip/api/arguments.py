@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Iterable
+from pickle import PickleBuffer
 from typing import TYPE_CHECKING, Any, Final, SupportsIndex, TypeAlias, TypedDict
 
 import numpy as np
@@ -54,6 +55,8 @@ def byte_view(data: Data) -> memoryview:
             raise TypeError("an array of objects has no bytes to compress")
         # Dates and some other types do not export a buffer.
         return np.ascontiguousarray(data).reshape(-1).view(np.uint8).data if data.nbytes else memoryview(b"")
+    if isinstance(data, PickleBuffer):
+        return data.raw()  # `pickle.dump` means the order of memory, as in `pickle.dumps`
     try:
         view = memoryview(data)
     except TypeError:

@@ -225,6 +225,14 @@ def test_pickle_and_numpy(path):
             pickle.load(file)
 
 
+def test_pickle_writes_a_fortran_order_buffer_as_dumps_does(path):
+    buffer = pickle.PickleBuffer(np.asfortranarray(np.arange(20_000.0).reshape(100, -1)))
+    with nmlzip.open(path, "w") as file:
+        pickle.dump(buffer, file, protocol=5)
+    with nmlzip.open(path) as file:
+        assert pickle.load(file) == pickle.loads(pickle.dumps(buffer, protocol=5))
+
+
 def test_a_forgotten_writer_is_finished_with_a_warning(path):
     with pytest.warns(ResourceWarning, match="unclosed"):
         nmlzip.open(path, "w", threads=2).write(DATA)
