@@ -31,3 +31,5 @@ def _fill_closed_streams() -> None:
             os.fstat(descriptor)
         except OSError:
             os.open(os.devnull, wrong_way)
+    # Python has None for a closed stdout, and printing to that passes for success.
+    sys.stdout = sys.stdout or os.fdopen(1, "w", closefd=False)

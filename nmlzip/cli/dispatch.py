@@ -40,8 +40,7 @@ def make_context(arguments: list[str], resilient_parsing: bool = False) -> click
 def run(arguments: list[str]) -> int:
     try:
         status = _invoke(arguments)
-        if sys.stdout:
-            sys.stdout.flush()
+        sys.stdout.flush()
         return status
     except BrokenPipeError:
         signals.die(signal.SIGPIPE)
@@ -73,8 +72,7 @@ def _invoke(arguments: list[str]) -> int:
 def _abandon_stdout() -> None:
     """Deliver what can be delivered, so that Python has nothing left to fail on at exit."""
     try:
-        if sys.stdout:
-            sys.stdout.flush()
+        sys.stdout.flush()
     except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 

@@ -10,14 +10,17 @@ from typing import Any, Final
 STDIN: Final = 0
 STDOUT: Final = 1
 
-_STANDARD: Final = {"/dev/stdin": STDIN, "/dev/stdout": STDOUT, "/dev/stderr": 2}
+_STANDARD: Final = {"stdin": STDIN, "stdout": STDOUT, "stderr": 2}
 
 
 def descriptor_named(path: str) -> int | None:
     """The open descriptor that a name such as /dev/fd/3 stands for. Such a name is never replaced or removed."""
-    path = os.path.normpath(path)
-    match = re.fullmatch(r"(?:/dev|/proc/self)/fd/(\d{1,9})", path)
-    return int(match[1]) if match else _STANDARD.get(path)
+    folder, name = os.path.split(path)
+    if name in _STANDARD and os.path.realpath(folder) == "/dev":
+        return _STANDARD[name]
+    if re.fullmatch("[0-9]{1,9}", name) and os.path.realpath(folder) == os.path.realpath("/dev/fd"):
+        return int(name)
+    return None
 
 
 @contextmanager

@@ -51,7 +51,8 @@ def test_options_bundle_follow_operands_and_stop_at_two_dashes():
 @pytest.mark.parametrize(
     ("line", "options"),
     [
-        ("-9 -1", {"level": 1}),
+        ("-1 -9", {"level": 9}),
+        ("-9 -6", {}),
         ("-m kt --order 1 --alphabet used", {"model": "kt", "order": 1, "alphabet": "used"}),
         ("-m two-part --alphabet bits --grid fisher", {"model": "two-part", "alphabet": "bits", "grid": "fisher"}),
         ("-m bayes --class 0.2,0.8", {"model": "bayes", "coins": (0.2, 0.8)}),

@@ -8,6 +8,7 @@ import time
 
 import pytest
 
+from nmlzip.cli.streams import descriptor_named
 from tests.cli.shell import NOISE, SILENT, TEXT, during_coding, files, finish, packed, put, run, sh, start, wait_until
 
 pytestmark = pytest.mark.usefixtures("scratch")
@@ -38,6 +39,13 @@ def test_dev_stdout_appends():
     put("f"), put("log", b"before")
     assert sh("nmlzip -o /dev/stdout f >>log && nmlzip -f -o /dev/stderr f 2>>log") == SILENT
     assert files()["log"] == b"before" + packed() * 2
+
+
+def test_a_descriptor_is_known_by_any_spelling_of_its_folder():
+    """Or `-f` would replace the system's own link, when that leads to a regular file."""
+    os.symlink("/dev", "devices")
+    assert [descriptor_named(name) for name in ("//dev/stdout", "devices/stdout", "devices/fd/7")] == [1, 1, 7]
+    assert [descriptor_named(name) for name in ("stdout", "7", "/dev/7")] == [None] * 3
 
 
 def test_pipe_as_output_keeps_its_mode():
@@ -81,6 +89,7 @@ def test_closed_standard_streams():
     assert sh("nmlzip -v f <&- >&- 2>&-") == SILENT
     assert files() == {"f": TEXT, "f.nml": packed()}
     assert sh("nmlzip -c f >&-").complains(1, "(stdout)")
+    assert sh("nmlzip --man >&-").complains(1)
     assert sh("nmlzip -o g <&-").complains(1, "(stdin)")
 
 
