@@ -16,7 +16,7 @@ from nmlzip.cli.output import already_exists, is_stream, new_file, open_stream
 from nmlzip.cli.settings import Action, Settings
 from nmlzip.cli.streams import STDIN, Sink, descriptor_named
 from nmlzip.coding.watch import Watcher
-from nmlzip.errors import NMLZipError, TrailingDataError
+from nmlzip.errors import LimitError, NMLZipError, TrailingDataError
 
 _NO_SURPRISES: Final = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
 
@@ -62,7 +62,7 @@ class Job:
             else:
                 removes = settings.remove and is_named_file and settings.action is not Action.RECOVER
                 self._write_file(source, status, output, removes)
-        self._outcome.changed = is_named_file and checks.has_changed(path, status)
+        self._outcome.changed |= is_named_file and checks.has_changed(path, status)
         if removes and not self._outcome.changed:
             self._remove()
 
@@ -133,8 +133,11 @@ class Job:
                 api.decompress_stream(archive, comparer, **self._resources | DecodingOptions(progress=None))
             if source.read(1):
                 raise NMLZipError("it is too short")
+        except LimitError:
+            raise  # says nothing about the output, and more memory may be found
         except NMLZipError as problem:
-            if not checks.has_changed(self._path, status):
+            self._outcome.changed = checks.has_changed(self._path, status)
+            if not self._outcome.changed:
                 raise Refusal(
                     f"the output failed verification ({problem}); it was dropped and the source kept"
                 ) from None

@@ -26,7 +26,7 @@ class Teller:
         self._listings: list[Listing] = []
 
     def tell(self, outcome: Outcome) -> None:
-        """Raises a failure of stdout, which ends the run."""
+        """Raises a failure of stdout or of the cluster, which ends the run."""
         name = outcome.operand.name
         if outcome.problem:
             self._tell_problem(name, outcome.problem)
@@ -52,7 +52,8 @@ class Teller:
 
     def _tell_problem(self, name: str, problem: Exception) -> None:
         if isinstance(problem, OSError):
-            if isinstance(problem, BrokenPipeError) or problem.filename == STDOUT_NAME:
+            # The system raises only subclasses of ConnectionError; the class itself comes from the cluster.
+            if type(problem) in (BrokenPipeError, ConnectionError) or problem.filename == STDOUT_NAME:
                 raise problem
             name = problem.filename if isinstance(problem.filename, str) else name
         tell = self._warn if isinstance(problem, Skip) else self._error
@@ -60,6 +61,8 @@ class Teller:
 
     def _remedy(self, problem: Exception) -> str:
         match problem:
+            case LimitError(__cause__=MemoryError()):
+                return "; try fewer threads, or a system with more memory"
             case LimitError():
                 return "; allow more with --memory"
             case TrailingDataError():

@@ -115,12 +115,10 @@ def _rename_if_free(temporary: str, path: str) -> None:
     """Unlike a rename, a link fails if the name was taken during the run."""
     try:
         os.link(temporary, path)
-    except OSError as problem:
+    except OSError:
         if os.path.lexists(path):
             raise already_exists(path) from None
-        if problem.errno not in _UNSUPPORTED and not isinstance(problem, PermissionError):
-            raise
-        os.rename(temporary, path)  # a file system without hard links
+        os.replace(temporary, path)  # a file system without hard links, which each refuses in its own way
 
 
 def _sync_folder(folder: str) -> None:

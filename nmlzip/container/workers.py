@@ -94,7 +94,7 @@ class Workers(Generic[Result]):
         """Refuse a job that would not fit even alone."""
         if memory > self._resources.memlimit:
             needed, limit = math.ceil(memory / 2**20), self._resources.memlimit / 2**20
-            raise LimitError(f"a block needs {needed} MiB of memory, and the limit is {limit:.6g} MiB")
+            raise LimitError(f"a block needs {needed} MiB of memory, and the limit is {round(limit, 3):g} MiB")
 
     def has_room(self, memory: int = 0) -> bool:
         return len(self._pending) < self._depth and self._memory + memory <= self._resources.memlimit
@@ -119,8 +119,8 @@ class Workers(Generic[Result]):
         job, watcher, future = self._pending[0]
         try:
             result: Result = _run(job, watcher) if future is None else future.result()
-        except MemoryError:
-            raise LimitError(f"a block needs {math.ceil(job.memory / 2**20)} MiB, which the system refused") from None
+        except MemoryError as error:
+            raise LimitError(f"a block needs {math.ceil(job.memory / 2**20)} MiB, which the system refused") from error
         finally:
             self._drop_oldest()
         watcher.complete()

@@ -105,6 +105,22 @@ def test_rm_verifies_so_that_a_bug_costs_no_data(bug):
     assert files() == {"f": TEXT}
 
 
+def test_rm_keeps_a_source_that_was_not_verified_even_if_it_looks_unchanged_again():
+    put("f")
+    overwritten = "before = os.stat('f'); open('f', 'r+').write('LINE'); os.utime('f', (0, 0))"
+    prelude = during_coding(f"global before; {overwritten}")
+    prelude += failing("fsync", when="os.utime('f', ns=(before.st_atime_ns, before.st_mtime_ns))")
+    assert run("--rm", "f", prelude=prelude).complains(2, "f", "changed")
+    assert files() == {"f": b"LINE" + TEXT[4:], "f.nml": packed()}
+
+
+def test_memory_that_the_system_refuses_is_not_blamed_on_the_memory_option():
+    put("f")
+    prelude = "from nmlzip.container import decoding; decoding.decode_block = lambda *a: bytes(1 << 62)"
+    assert run("--rm", "f", prelude=prelude).complains(1, "f: a block needs", "refused; try fewer threads")
+    assert files() == {"f": TEXT}
+
+
 @pytest.mark.parametrize(("number", "threads"), [(signal.SIGINT, 1), (signal.SIGTERM, 2), (signal.SIGHUP, 1)])
 def test_signal_in_compiled_code_cleans_up_and_kills(number, threads):
     put("done")

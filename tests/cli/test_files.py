@@ -38,7 +38,7 @@ def test_existing_output_is_an_error_before_any_coding():
     assert files() == {"f": TEXT, "f.nml": b"old", "g": TEXT}
 
 
-@pytest.mark.parametrize("links", ["", failing("link", "EPERM")], ids=["with hard links", "without"])
+@pytest.mark.parametrize("links", ["", failing("link", "EXDEV")], ids=["with hard links", "without"])
 def test_output_that_appears_during_the_run_survives(links):
     put("f"), put("g")
     result = run("-T1", "--rm", "f", "g", prelude=links + during_coding("open('f.nml', 'w').write('theirs')"))
