@@ -24,8 +24,8 @@ def downloads() -> dict[str, Any]:
 def summaries() -> dict[str, str]:
     """Every corpus, by name."""
     return {
-        SAMPLES: "Prose, a table, a log, sound and DNA, made for nmlzip",
-        SYNTHETIC: "Seeded sources of known entropy, at several lengths",
+        SAMPLES: "Our own prose, table, log, sound and DNA",
+        SYNTHETIC: "Seeded sources of known entropy",
         **downloads()["corpora"],
     }
 

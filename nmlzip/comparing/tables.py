@@ -13,10 +13,9 @@ SPEED_HEADINGS: Final = ("comp MB/s", "dec MB/s", "peak MiB")
 
 def totals_table(corpus: str, totals: Sequence[Total]) -> Table:
     most = max(totals, key=lambda total: total.bytes)
-    notes = [
-        "bpb: bits per byte. The total weighs each file by its size; the mean weighs all files alike.",
-        "* No other coder is both as small and as quick to compress.",
-    ]
+    notes = ["bpb: bits per byte. The total weighs each file by its size; the mean weighs all files alike."]
+    if any(total.unbeaten for total in totals):
+        notes.append("* No other coder is both as small and as quick to compress.")
     notes += [
         f"{total.coder} failed on {total.failures} of {plural(total.files, 'file')}, so it has no totals."
         for total in totals

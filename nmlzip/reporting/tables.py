@@ -9,12 +9,13 @@ from nmlzip.reporting.document import Answer, Part, Table, number, plural
 from nmlzip.reporting.rows import Row
 
 _HEADINGS: Final = (
-    "model", "best fit", "ideal", "payload", "regret", "bound", "log C", "file bytes", "bits/byte", "holds",
+    "model", "best fit", "ideal", "regret", "bound", "log C", "payload", "file bytes", "bits/byte", "holds",
 )  # fmt: skip
 _KEY: Final = (
     "The number after a model is its order. Best fit: the best source of its class, in hindsight. Ideal: the model's "
-    "unquantised length. Payload: the real bitstream. Regret: ideal less best fit. Bound: the model's own proven worst "
-    "regret. log C: the least worst-case regret that any code can have, summed over the contexts; it bounds only NML."
+    "unquantised length. Regret: ideal less best fit. Bound: the model's own proven worst regret. log C: the least "
+    "worst-case regret that any code can have, summed over the contexts; it bounds only NML. Payload: the real "
+    "bitstream. Holds: the checks below passed."
 )
 _SHOWN_CANDIDATES: Final = 8
 _FEW_BITS: Final = 200
@@ -28,8 +29,8 @@ def lengths(rows: Sequence[Row]) -> Table:
         [
             row.label,
             *(number(bits, length_decimals) for bits in (row.ml_bits, row.ideal_bits)),
-            number(row.payload_bits),
             *(number(bits, regret_decimals) for bits in (row.regret_bits, row.bound_bits, row.minimax_bits)),
+            number(row.payload_bits),
             number(row.file_bytes),
             number(row.bits_per_byte, 3),
             "yes" if row.within_bound else "NO",
@@ -50,6 +51,8 @@ def particulars(rows: Sequence[Row]) -> Iterator[Part]:
 
 def _guarantee(row: Row) -> str:
     text = f"{row.guarantee[:1].upper()}{row.guarantee[1:]}."
+    if row.bound_bits is not None and row.blocks:
+        text += " The payload is within the range coder's bound of the ideal length."
     if (limit := row.details.get("certificate_bits")) is not None:
         text += f" That allows a payload of {number(limit)} bits. It took {number(row.payload_bits)}, as {row.chosen}."
     return text
@@ -69,7 +72,8 @@ def _grouped(pairs: Iterator[tuple[str, str]]) -> dict[str, list[str]]:
 def _notes(rows: Sequence[Row]) -> Iterator[str]:
     alphabets = ((row.alphabet, row.label) for row in rows if row.alphabet and row.alphabet != "bytes")
     for alphabet, labels in _grouped(alphabets).items():
-        yield f"Alphabet '{alphabet}': {', '.join(labels)}."
+        naming = " The bits that name it count as framing." * (alphabet == "used")
+        yield f"Alphabet '{alphabet}': {', '.join(labels)}.{naming}"
     if split := _grouped((plural(row.blocks, "block"), row.label) for row in rows if row.blocks > 1):
         counts = "; ".join(f"{blocks} for {', '.join(labels)}" for blocks, labels in split.items())
         yield f"Figures add up over blocks, each of which learns afresh: {counts}."

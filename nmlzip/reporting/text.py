@@ -5,14 +5,17 @@ import io
 import re
 import shutil
 import textwrap
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import combinations, pairwise
 from typing import Final
 
 from nmlzip.reporting.document import Answer, Part, Section, Table
 from nmlzip.reporting.escaping import printable, spreadsheet_text
 
-_PROSE_WIDTH: Final = 100
-_UNLIMITED: Final = 1 << 16  # a table keeps its natural width, so that no figure is ever cut short
+_USUAL_COLUMNS: Final = 80
+_WIDEST_PROSE: Final = 100
+_GAP: Final = "  "
+_MOST_FOLDS: Final = 2
 
 
 def to_text(sections: Iterable[Section]) -> str:
@@ -24,21 +27,44 @@ def to_text(sections: Iterable[Section]) -> str:
 
 
 def table_text(table: Table) -> str:
-    from rich import box, console, text
-    from rich import table as tables
+    """No cell is ever cut short. A table too wide for the terminal is folded into parts, one below the other."""
+    from rich.cells import cell_len
 
-    rule_under_headings = box.Box("    \n    \n -- \n    \n    \n    \n    \n    \n", ascii=True)
-    grid = tables.Table(box=rule_under_headings, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-    for index, heading in enumerate(table.headings):
-        grid.add_column(text.Text(printable(heading)), justify="left" if index in table.text_columns else "right")
-    for row in table.rows:
-        grid.add_row(*(text.Text(printable(cell)) for cell in row))
-    output = io.StringIO()
-    console.Console(file=output, width=_UNLIMITED, height=_UNLIMITED, color_system=None, force_jupyter=False).print(
-        grid
-    )
-    lines = [_wrap(table.title), *map(str.rstrip, output.getvalue().splitlines())]
-    return "\n\n".join(filter(None, ["\n".join(filter(None, lines)), "\n".join(map(_wrap, table.notes))]))
+    lines = [list(map(printable, cells)) for cells in (table.headings, *table.rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+
+    def padded(cell: str, column: int) -> str:
+        space = " " * (widths[column] - cell_len(cell))
+        return cell + space if column in table.text_columns else space + cell
+
+    def grid(columns: Sequence[int]) -> str:
+        headings, *rows = (_GAP.join(padded(cells[column], column) for column in columns) for cells in lines)
+        return "\n".join(map(str.rstrip, [headings, "-" * cell_len(headings), *rows]))
+
+    grids = "\n\n".join(map(grid, _fold(table, widths)))
+    titled = f"{_wrap(table.title)}\n{grids}" if table.title else grids
+    return "\n\n".join(filter(None, [titled, "\n".join(map(_wrap, table.notes))]))
+
+
+def _fold(table: Table, widths: Sequence[int]) -> list[list[int]]:
+    """The columns of the fewest and most even parts that fit. Each part repeats the columns that name a row."""
+    count, room = len(widths), _terminal_columns() + len(_GAP)
+    names = next((column for column in range(1, count) if column not in table.text_columns), 1)
+    for folds in range(_MOST_FOLDS + 1):
+        layouts = (
+            [[*range(names), *range(start, stop)] for start, stop in pairwise([names, *cuts, count])]
+            for cuts in combinations(range(names + 1, count), folds)
+        )
+        fitting = [
+            parts for parts in layouts if all(sum(widths[at] + len(_GAP) for at in part) <= room for part in parts)
+        ]
+        if fitting:
+            return min(reversed(fitting), key=lambda parts: max(map(len, parts)))
+    return [list(range(count))]
+
+
+def _terminal_columns() -> int:
+    return shutil.get_terminal_size((_USUAL_COLUMNS, 0)).columns
 
 
 def table_markdown(table: Table) -> str:
@@ -80,7 +106,7 @@ def _part(part: Part) -> str:
 
 
 def _wrap(text: str, indent: str = "") -> str:
-    width = min(_PROSE_WIDTH, shutil.get_terminal_size((_PROSE_WIDTH, 0)).columns)
+    width = min(_WIDEST_PROSE, _terminal_columns())
     settings = textwrap.TextWrapper(width, indent, indent, break_long_words=False, break_on_hyphens=False)
     return settings.fill(printable(text))
 

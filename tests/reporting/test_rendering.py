@@ -9,7 +9,7 @@ import pytest
 from nmlzip.reporting.document import Answer, Excerpt, Plot, Section, Table, number
 from nmlzip.reporting.drawing import to_image
 from nmlzip.reporting.page import to_page
-from nmlzip.reporting.text import table_markdown, to_csv, to_text
+from nmlzip.reporting.text import table_markdown, table_text, to_csv, to_text
 
 AWKWARD = '<b x="1">[red]a|b $\\frac$ \x1b[2J \udcff'
 TABLE = Table(AWKWARD, [AWKWARD, "size"], [[AWKWARD, "1,234,567,890"], ["b", "1"]], [AWKWARD])
@@ -24,6 +24,14 @@ def test_a_terminal_gets_no_control_characters_and_no_cut_figures(monkeypatch):
     text = to_text([SECTION])
     assert text.replace("\n", "").isprintable()
     assert "[red]a|b" in text and "\\xff" in text and "1,234,567,890" in text
+
+
+def test_a_wide_table_folds_evenly_and_repeats_its_names(monkeypatch):
+    table = Table("", ["name", "a", "b", "c"], [["日本", "1", "22", "333"]])
+    monkeypatch.setenv("COLUMNS", "16")
+    assert table_text(table) == "name  a   b    c\n----------------\n日本  1  22  333"
+    monkeypatch.setenv("COLUMNS", "15")
+    assert table_text(table) == "name  a   b\n-----------\n日本  1  22\n\nname    c\n---------\n日本  333"
 
 
 def test_a_page_holds_no_foreign_markup_and_no_address():

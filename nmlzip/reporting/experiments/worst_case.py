@@ -87,16 +87,20 @@ def minimax() -> Outcome:
 
     columns = [
         _MODEL,
-        Column("total_probability", "total probability", ".6f"),
-        Column("least_regret", "least regret"),
-        Column("worst_regret", "worst regret"),
+        Column("total_probability", "sum of p", ".6f"),
+        Column("least_regret", "least"),
+        Column("worst_regret", "worst"),
         Column("proven_worst_regret", "proven worst"),
-        Column("worst_sequence", "a worst sequence", "s"),
+        Column("worst_sequence", "worst input", "s"),
         Column("restored", "decoded", "d"),
     ]
     return Outcome(
         f"Theorem 1: NML's regret is log C = {exact:.4f} bits on every sequence, and other codes do worse on some.",
-        [Results("models", f"All {2**_BITS} sequences of {_BITS} bits, through the real coders", columns, rows)],
+        [
+            Results(
+                "models", f"Regret on all {2**_BITS} sequences of {_BITS} bits, through the real coders", columns, rows
+            )
+        ],
         [Plot("Only NML treats all sequences alike", "", draw)],
         holds,
     )
