@@ -8,6 +8,7 @@ from nmlzip.reporting.document import Answer, number, plural, signed
 from nmlzip.reporting.rows import Row
 
 _NOTABLE: Final = 100  # bits; a smaller figure keeps a decimal, and needs no explaining
+_TIE: Final = 0.05  # bits; a smaller lead would print as 0.0
 _HIGHEST_TRIED: Final = "That is the highest order tried, so a higher one may be shorter still."
 
 
@@ -18,8 +19,8 @@ def answers(rows: Sequence[Row], size: int) -> Iterator[Answer]:
         return
     questions = {
         "Which model is shortest?": [_shortest(rows, size)],
-        "Which order does MDL pick?": [*_markov_order(rows), *_signal_order(rows)],
-        "How much is information, and how much is noise?": [*_information(rows)],
+        "Which order does MDL pick?": [*_markov_order(rows, size), *_signal_order(rows)],
+        "How much is information, and how much is noise?": [*_information(rows, size)],
         "Where did the remaining bits go?": [_budget(findings.budgeted(rows))],
         "Do the bounds hold?": [_verdict(rows)],
     }
@@ -42,44 +43,61 @@ def _shortest(rows: Sequence[Row], size: int) -> str:
     return text + " Nothing that was run makes this input smaller." * (best.file_bytes >= size)
 
 
-def _markov_order(rows: Sequence[Row]) -> Iterator[str]:
+def _markov_order(rows: Sequence[Row], size: int) -> Iterator[str]:
     scores = findings.best_at_each_order(rows)
     if len(scores) > 1:
         best, second = scores[:2]
+        is_tie = second.bits - best.bits < _TIE
         yield (
-            f"Order {best.order}, by {_bits(second.bits - best.bits)}: {best.label} needs {_bits(best.bits)}, "
+            f"Order {best.order}, {_margin(second.bits - best.bits)}: {best.label} needs {_bits(best.bits)}, "
             f"and the best at another order, {second.label}, needs {_bits(second.bits)}."
         )
-        if best.order == max(score.order for score in scores):
+        if not _saves(best.bits, size):
+            yield f"But no order beats the input's own {_bits(8 * size)}, so none has found any structure."
+        elif best.order == max(score.order for score in scores):
             yield _HIGHEST_TRIED
-        else:
+        elif not is_tie:
             yield "The higher orders cost more to learn than their closer fit saves."
     if row := findings.selecting_row(rows):
         yield f"Of {plural(len(row.details['candidates']), 'candidate')}, the {row.model} model wrote {row.chosen}."
 
 
+def _margin(lead: float) -> str:
+    return "in a tie" if lead < _TIE else f"by {_bits(lead)}"
+
+
+def _saves(bits: float, size: int) -> bool:
+    return bits < 8 * size - _TIE
+
+
 def _signal_order(rows: Sequence[Row]) -> Iterator[str]:
     if row := findings.signal_row(rows):
         (order, bits), *others = findings.ranked(row.details["density_bits_by_order"])
-        margin = f", by {_bits(others[0][1] - bits)} over order {others[0][0]}" if others else ""
+        margin = f", {_margin(others[0][1] - bits)}; next is order {others[0][0]}" if others else ""
         yield f"For autoregression, order {order}{margin}."
         if order == len(others):
             yield _HIGHEST_TRIED
         yield f"The {row.model} model wrote {row.chosen}, at {row.bits_per_sample:.3f} bits a sample."
 
 
-def _information(rows: Sequence[Row]) -> Iterator[str]:
+def _information(rows: Sequence[Row], size: int) -> Iterator[str]:
     scored = [row for row in findings.with_class(rows) if row.minimax_bits is not None]
-    if memoryless := next((row for row in scored if not row.order), None):
-        yield f"At order 0 the stochastic complexity is {_split(memoryless)}."
-        yield "The information is log C, what the class can learn; the noise is what its best source leaves."
-    if scored and (best := min(scored, key=lambda row: row.ideal_bits)).order:
-        yield f"At order {best.order} NML has no practical code; its factorised score is {_split(best)}."
+    if memoryless := next((row for row in scored if row.order == 0), None):
+        yield f"At order 0, in the class of {memoryless.label}, the stochastic complexity is {_split(memoryless)}."
+    best = min(scored, key=lambda row: row.ideal_bits, default=None)
+    # On noise a high order sees each context once, and its score would call nearly every bit information.
+    if best and best.order != 0 and _saves(best.ideal_bits, size):
+        where = f"At order {best.order}" if best.order else f"At the orders that {best.label} chose,"
+        yield f"{where} NML has no practical code; its factorised score is {_split(best)}."
+    elif not memoryless:
+        return
+    yield "The information is log C, what the class can learn; the noise is what its best source leaves."
 
 
 def _split(row: Row) -> str:
     noise, information = row.ml_bits or 0.0, row.minimax_bits or 0.0
-    return f"{_bits(noise + information)}: {_bits(information)} of information and {_bits(noise)} of noise"
+    summed = f", summed over {plural(row.blocks, 'block')}" * (row.blocks > 1)
+    return f"{_bits(noise + information)}{summed}: {_bits(information)} of information and {_bits(noise)} of noise"
 
 
 def _budget(row: Row) -> str:

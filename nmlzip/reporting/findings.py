@@ -6,8 +6,7 @@ from typing import Final, NamedTuple
 
 from nmlzip.reporting.rows import Row
 
-# Their `ml_bits`, if they have one, is a yardstick from outside and not the best of their own class.
-_WITHOUT_CLASS: Final = ("mix", "own")
+_TIE_DECIMALS: Final = 6  # lengths that agree this far differ only by rounding
 
 
 class Score(NamedTuple):
@@ -24,13 +23,13 @@ def by_size(rows: Iterable[Row]) -> list[Row]:
 
 def with_class(rows: Iterable[Row]) -> list[Row]:
     """The rows whose length splits into a fit and a regret."""
-    return [row for row in rows if row.ml_bits is not None and row.model not in _WITHOUT_CLASS]
+    return [row for row in rows if row.ml_bits is not None]
 
 
 def best_at_each_order(rows: Sequence[Row]) -> list[Score]:
-    """Shortest first, so MDL's choice leads."""
+    """Shortest first, and of equals the lowest order, so MDL's choice leads."""
     best: dict[int, Score] = {}
-    for score in sorted(_scores(rows), key=lambda score: score.bits):
+    for score in sorted(_scores(rows), key=lambda score: (round(score.bits, _TIE_DECIMALS), score.order)):
         best.setdefault(score.order, score)
     return list(best.values())
 
@@ -69,4 +68,4 @@ def signal_row(rows: Iterable[Row]) -> Row | None:
 
 def ranked(lengths: Iterable[float]) -> list[tuple[int, float]]:
     """Orders with their lengths, shortest first."""
-    return sorted(enumerate(lengths), key=lambda pair: pair[1])
+    return sorted(enumerate(lengths), key=lambda pair: round(pair[1], _TIE_DECIMALS))

@@ -35,7 +35,7 @@ def _trace(row: Row) -> Trace:
 
 def _order_plots(rows: Sequence[Row]) -> Iterator[Plot]:
     if ranking := findings.best_at_each_order(rows):
-        caption = "The best code at each order. The fit improves with the order, and learning it costs more."
+        caption = "The best code at each order. Its complexity is the regret that it pays to learn its fit."
         yield Plot("Code length against order", caption, partial(_draw_orders, ranking))
     if row := findings.signal_row(rows):
         caption = "The length of the samples' density at each autoregressive order. Neither curve is a bound."
@@ -76,7 +76,8 @@ def _budget_plots(rows: Sequence[Row]) -> Iterator[Plot]:
         f"The bit budget of {row.label}", caption, partial(_draw_budget, row, f"{start} of {number(start_bits)}")
     )
     if len(rows) > 1:
-        caption = "Overhead is quantisation, the range coder and framing. A grey bar has no class of sources to fit."
+        caption = "Overhead is quantisation, the range coder and framing."
+        caption += " A grey bar has no class of sources to fit." * any(row.ml_bits is None for row in rows)
         yield Plot("Every model's file", caption, partial(_draw_sizes, rows), max(3.7, 1 + _ROW_INCHES * len(rows)))
 
 
@@ -120,11 +121,10 @@ def _regret_plots(rows: Sequence[Row]) -> Iterator[Plot]:
     for row in followed:
         is_plain = row.minimax_bits is not None and row.order is not None and "candidates" not in row.details
         panels.setdefault(f"at order {row.order}" if is_plain else f"of {row.label}", []).append(row)
-    caption = "Each point is the regret had the input ended there."
+    caption = "Each point is the regret had the input ended there. No solid line passes the dashed one of its colour."
     for title, panel in panels.items():
-        bounded = " A solid line never passes the dashed one of its colour." * (panel[0].bound_bits is not None)
         restarts = " Every new block pays to learn again." * any(row.blocks > 1 for row in panel)
-        yield Plot(f"Cumulative regret {title}", caption + bounded + restarts, partial(_draw_regret, panel, colours))
+        yield Plot(f"Cumulative regret {title}", caption + restarts, partial(_draw_regret, panel, colours))
 
 
 def _draw_regret(rows: Sequence[Row], colours: dict[str, str], axes: "Axes") -> None:
@@ -134,10 +134,12 @@ def _draw_regret(rows: Sequence[Row], colours: dict[str, str], axes: "Axes") -> 
             curve.position, curve.regret_bits, color=colours[row.model], label=row.model, marker=".", markevery=[-1]
         )
         axes.plot(curve.position, np.asarray(curve.bound_bits), "--", color=colours[row.model], linewidth=1.1)
-    if rows[0].bound_bits is not None:
-        axes.plot([], [], "--", color=GREY, linewidth=1.1, label="bound")
-    if rows[0].minimax_bits is not None:
-        axes.plot(curves[0].position, np.asarray(curves[0].minimax_bits), ":", color=INK, label="log C")
+    axes.plot([], [], "--", color=GREY, linewidth=1.1, label="bound")
+    classes = [row.minimax_bits for row in rows]  # another class, or other blocks, has another log C
+    for place, (row, curve) in enumerate(zip(rows, curves, strict=True)):
+        if row.minimax_bits is not None and classes.index(row.minimax_bits) == place:
+            colour, label = (colours[row.model], f"log C of {row.model}") if place else (INK, "log C")
+            axes.plot(curve.position, np.asarray(curve.minimax_bits), ":", color=colour, label=label)
     label_axes(axes, "position, bytes", "regret, bits", log_x=True)
 
 

@@ -108,6 +108,37 @@ def test_the_words_name_the_true_order_and_the_split():
     assert report[0].details["rissanen_bits"] == nmlzip.theory.rissanen_approximation(len(data), 4)
 
 
+def test_a_tie_goes_to_the_lowest_order_and_is_called_one():
+    words = answer(nmlzip.report(bytes(500), model="kt", order=[2, 1, 0]), "MDL")
+    assert words.startswith("Order 0, in a tie") and "cost more" not in words
+
+
+def test_noise_is_not_said_to_hold_structure():
+    report = nmlzip.report(np.random.default_rng(3).bytes(2000), model="kt")
+    assert "no order beats the input's own 16,000 bits" in answer(report, "MDL")
+    assert "factorised" not in answer(report, "noise")
+
+
+def test_blocks_of_different_orders_are_not_called_order_0():
+    report = nmlzip.report(markov_source(2048) + bytes(1024), model="mdl", block_size=1024)
+    words = answer(report, "noise")
+    assert report[0].order is None and "order 0" not in words and "summed over 3 blocks" in words
+
+
+def test_each_class_has_its_own_log_c_in_the_plot():
+    page = nmlzip.report(TEXT[:64], model=["bayes", "nml", "kt"], order=0, coins=CLASS, plots=True).to_html()
+    assert "log C of kt" in page and "log C of nml" not in page
+
+
+@pytest.mark.parametrize("scale", [1, 10**5])
+def test_the_report_fits_80_columns(monkeypatch, scale):
+    monkeypatch.setenv("COLUMNS", "80")
+    report = nmlzip.report(TEXT, model="kt")
+    names = "ml_bits", "ideal_bits", "payload_bits", "file_bytes", "regret_bits", "bound_bits", "minimax_bits"
+    rows = [dataclasses.replace(row, **{name: scale * getattr(row, name) for name in names}) for row in report]
+    assert max(map(len, str(dataclasses.replace(report, rows=rows)).splitlines())) <= 80
+
+
 def test_the_mdl_model_shows_its_ranking():
     report = nmlzip.report(markov_source(20_000), model="mdl")
     assert report[0].order == 1 and report[0].chosen in answer(report, "MDL")
