@@ -135,5 +135,5 @@ def _library_coder(name: str, family: str, level: int) -> LibraryCoder:
     if level not in library.levels:
         raise ValueError(f"{family} takes a number from {library.levels[0]} to {library.levels[-1]}")
     if not find_spec(library.module):
-        raise MissingCoderError(f"needs the {library.module} package; run: pip install 'nmlzip[compare]'")
+        raise MissingCoderError(f"needs the {library.module} package; run: pip install {library.module}")
     return LibraryCoder(name, family, level)

@@ -57,7 +57,7 @@ _LEGEND_HANDLE: Final = 5
 def require_matplotlib() -> None:
     """Call before a long job that ends in plots."""
     if find_spec("matplotlib") is None:
-        raise ImportError("plots need matplotlib; install it with: pip install 'nmlzip[plot]'")
+        raise ImportError("plots need matplotlib; install it with: pip install matplotlib")
 
 
 def to_image(plots: Sequence[Plot], image_format: str, *, titled: bool = True) -> bytes:

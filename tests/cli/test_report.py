@@ -64,4 +64,4 @@ def test_a_mistake_is_one_line_and_touches_nothing(arguments, cause):
 
 def test_a_missing_matplotlib_names_the_extra():
     result = run(*KT, "--html", "page.html", data=TEXT, prelude="import sys\nsys.modules['matplotlib'] = None")
-    assert result.complains(1, "nmlzip[plot]") and not Path("page.html").exists()
+    assert result.complains(1, "pip install matplotlib") and not Path("page.html").exists()

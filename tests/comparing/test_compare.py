@@ -69,7 +69,7 @@ def test_a_missing_coder_is_named_and_the_others_run(command, monkeypatch):
     monkeypatch.setitem(sys.modules, "brotli", None)
     result = command("compare", str(put("text")), "--coders", "zpaq,brotli,gzip", "--csv")
     assert result.status == 1 and b"text,gzip," in result.out
-    assert "zpaq: not on PATH; install" in result.err and "pip install 'nmlzip[compare]'" in result.err
+    assert "zpaq: not on PATH; install" in result.err and "pip install brotli" in result.err
 
 
 @pytest.mark.parametrize(
