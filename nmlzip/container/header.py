@@ -11,8 +11,8 @@ from nmlzip.models.options import MAX_BLOCK_SIZE
 
 MAGIC: Final = b"\x89NML"
 VERSION: Final = 1
-SHORTEST_HEADER: Final = 15
-LONGEST_HEADER: Final = 56
+SHORTEST_HEADER: Final = 14
+LONGEST_HEADER: Final = 47
 
 _VERSION_SHIFT: Final = 3
 _SHIFTED_FLAG: Final = 0b100

@@ -7,7 +7,7 @@ import pytest
 import nmlzip
 from nmlzip.api import decompress_stream, inspect
 from nmlzip.container import Cutter, StreamSize
-from nmlzip.container.header import MAGIC, Header, Kind, Place, largest_body, unpack
+from nmlzip.container.header import LONGEST_HEADER, MAGIC, SHORTEST_HEADER, Header, Kind, Place, largest_body, unpack
 from nmlzip.errors import DamagedError, LimitError, TrailingDataError, UnsupportedError
 from nmlzip.models.options import MAX_BLOCK_SIZE, Options
 from tests.toy_model import BLOCK, METHOD_NUMBER, flipped, frames_of, text
@@ -152,3 +152,9 @@ def test_a_stored_stream_does_not_show_its_frames():
     inner = nmlzip.compress(b"inner")
     outer = nmlzip.compress(inner, level=1)
     assert (outer.count(MAGIC), nmlzip.decompress(outer)) == (1, inner)
+
+
+def test_the_stated_lengths_of_a_header_are_its_extremes():
+    largest = 2**63 - 1
+    assert len(nmlzip.compress(b"")) == SHORTEST_HEADER
+    assert len(Header(Kind.NEXT, Place(largest), size=largest, body_size=largest).pack()) == LONGEST_HEADER
