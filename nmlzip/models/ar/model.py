@@ -11,6 +11,7 @@ from nmlzip.coding.meter import Meter
 from nmlzip.models.ar.method import MAX_ORDER, WORKING_MEMORY, encode_autoregression, has_code
 from nmlzip.models.ar.orders import Regression, best_order, regressions
 from nmlzip.models.base import Account, Block, Coded, Model
+from nmlzip.models.exact import within_coder_bound
 from nmlzip.models.options import Options
 from nmlzip.models.signals import find_signal, settle_hints, signal_memory
 from nmlzip.models.signals.headers import stated_array
@@ -73,15 +74,14 @@ class AutoregressionModel(Model):
         order = best_order(fits) if options.order is None else options.order
         meter = Meter(None if costs is None else costs[signal.start : signal.stop])
         coded = encode_autoregression(block.data, signal, order, meter)
-        kept = _or_stored(coded, block)
+        kept, within_bound = _or_stored(coded, block), within_coder_bound(coded, meter)
         if kept is not coded:
             stored_bits = 8.0 * len(block.data)
             meter = Meter(costs, ideal_bits=stored_bits, quantised_bits=stored_bits)
             if costs is not None:
                 costs[:] = 8
-        return Account(
-            kept, meter, kept.size <= len(block.data), "no larger than stored", details=_details(fits, order)
-        )
+        guarantee = "no larger than stored, and within the range coder's bound of the ideal length"
+        return Account(kept, meter, within_bound, guarantee, details=_details(fits, order))
 
 
 MODEL = AutoregressionModel()

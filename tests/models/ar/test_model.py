@@ -133,3 +133,10 @@ def test_a_damaged_body_is_refused_or_gives_the_stated_size():
             assert len(METHOD.decode(Reader(body[:at] + random.bytes(1) + body[at + 1 :]), 400)) == 400
     with pytest.raises(DamagedError):
         METHOD.decode(Reader(body[:21]), 400)
+
+
+def test_a_bitstream_that_passes_the_coders_bound_is_reported(monkeypatch):
+    block, options = Block(as_bytes(autoregressive(500, [0.9], 50).astype("<i2"))), Options(dtype="<i2")
+    assert MODEL.account(block, options).within_bound
+    monkeypatch.setattr("nmlzip.coding.meter.Meter.overhead_bound", lambda *_: -64.0)
+    assert not MODEL.account(block, options).within_bound
