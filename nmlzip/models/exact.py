@@ -3,6 +3,7 @@
 import os
 from typing import Any
 
+from nmlzip.coding import watch
 from nmlzip.coding.fields import Reader
 from nmlzip.coding.meter import Meter
 from nmlzip.errors import DamagedError, UnsupportedError
@@ -66,11 +67,13 @@ def markov_account(coded: Coded, meter: Meter, model: str, data: Bytes, alphabet
     """The account of a code that is measured against the best source of its order."""
     symbols = alphabet.symbols(data)
     totals, cells = count(symbols, order)
+    ml_bits = counts.ml_bits(totals, cells)
+    watch.current().check()  # there may be millions of contexts
     return bounded_account(
         coded,
         meter,
         "the regret is at most the model's proven worst case, summed over the contexts visited",
-        counts.ml_bits(totals, cells),
+        ml_bits,
         counts.bound_bits(model, totals, alphabet.size),
         counts.minimax_bits(totals, alphabet.size),
         order=order,

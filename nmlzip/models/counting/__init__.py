@@ -62,11 +62,11 @@ def _count_by_sorting(symbols: Bytes, order: int) -> Counts:
     keys <<= bits
     keys |= symbols
     keys.sort()
-    watch.current().check()
     return Counts(_run_lengths(keys >> bits), _run_lengths(keys))
 
 
 def _run_lengths(keys: NDArray[Any]) -> Integers:
+    watch.current().check()
     return np.diff(np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1], [True]])))
 
 
