@@ -1,6 +1,7 @@
 """The `nmlzip` command. `dispatch` picks a subcommand; `codec` is the one that compresses and decompresses."""
 
 import gc
+import io
 import os
 import sys
 from typing import NoReturn
@@ -31,5 +32,6 @@ def _fill_closed_streams() -> None:
             os.fstat(descriptor)
         except OSError:
             os.open(os.devnull, wrong_way)
-    # Python has None for a closed stdout, and printing to that passes for success.
+    # Python has None for a closed stream. A lost result must be an error, and a lost message must not.
     sys.stdout = sys.stdout or os.fdopen(1, "w", closefd=False)
+    sys.stderr = sys.stderr or io.StringIO()

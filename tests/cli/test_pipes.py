@@ -89,6 +89,7 @@ def test_closed_standard_streams():
     assert sh("nmlzip -v f <&- >&- 2>&-") == SILENT
     assert files() == {"f": TEXT, "f.nml": packed()}
     assert sh("nmlzip -c f >&-").complains(1, "(stdout)")
+    assert sh("nmlzip compare f --coders gzip 2>&-").status == 0
     assert sh("nmlzip --man >&-").complains(1)
     assert sh("nmlzip -o g <&-").complains(1, "(stdin)")
 
