@@ -54,7 +54,7 @@ def train(number: int, pieces: list[Bytes]) -> Start:
     start, chance = weights.plain_start(*network.shape), np.random.default_rng(number)
     for done in range(ROUNDS):
         piece = pieces[chance.integers(len(pieces))]
-        recipe = levels.choose_recipe(piece, 6)._replace(network=network)
+        recipe = levels.choose_recipe(piece, 6)._replace(network=network, preset=None)
         machine = new_machine(recipe, len(piece), filtered(recipe, piece))
         weights.spread(start, machine.mixer)
         coder.encode(KERNEL, len(piece), *machine)

@@ -17,7 +17,7 @@ from statistics import fmean
 import numpy as np
 
 from nmlzip.coding import coder
-from nmlzip.models.mixer import levels, weights
+from nmlzip.models.mixer import levels
 from nmlzip.models.mixer.layout import Feature
 from nmlzip.models.mixer.machine import KERNEL, new_machine
 from nmlzip.models.mixer.method import filtered
@@ -48,8 +48,7 @@ class Search:
     def _score(self, network: Network) -> float:
         scores = []
         for data, recipe in zip(self.slices, self.recipes, strict=True):
-            machine = new_machine(recipe._replace(network=network), len(data), filtered(recipe, data))
-            weights.spread(weights.plain_start(*network.shape), machine.mixer)  # a preset's own would favour it
+            machine = new_machine(recipe._replace(network=network, preset=None), len(data), filtered(recipe, data))
             size = len(coder.encode(KERNEL, len(data), *machine))
             scores.append(math.log(size) + self.step_cost * machine.mixer["steps"] / len(data))
         return fmean(scores)

@@ -57,8 +57,7 @@ def compile_kernel(request: Request) -> Compiled:
     unpack = _unpacker(request.parameters)
     signature = types.int64(types.CPointer(types.int64))
     entry = njit(signature, **KERNEL_OPTIONS)(lambda words: kernel(*unpack(words))).overloads[signature.args]
-    # Numba declares that signed arithmetic never overflows, and LLVM acts on it; hashes need it to wrap around.
-    module = llvm.parse_assembly(entry.library.get_llvm_str().replace(" nsw ", " "))
+    module = llvm.parse_assembly(entry.library.get_llvm_str())
     module.get_function(entry.fndesc.llvm_func_name).name = ENTRY
     for symbol in (*module.functions, *module.global_variables):
         if not symbol.is_declaration and symbol.name != ENTRY:

@@ -44,6 +44,19 @@ def inline(function: Function) -> Function:
     return cast(Function, njit(forceinline=True, **KERNEL_OPTIONS)(function))
 
 
+def _wrap_around(instruction: str, *operators: Callable[..., Any]) -> None:
+    """Numba's own version promises LLVM that nothing overflows, and LLVM then folds hashes wrongly."""
+    for function in operators:
+        lower_builtin(function, types.int64, types.int64)(
+            lambda context, builder, signature, args: getattr(builder, instruction)(*args)
+        )
+
+
+_wrap_around("add", operator.add, operator.iadd)
+_wrap_around("sub", operator.sub, operator.isub)
+_wrap_around("mul", operator.mul, operator.imul)
+
+
 class SpanType(types.Type):
     def __init__(self, dtype: str) -> None:
         self.element = from_dtype(np.dtype(dtype))

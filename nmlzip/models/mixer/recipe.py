@@ -11,7 +11,6 @@ from nmlzip.models.mixer.tree import HALVES, TEXT, Tree
 
 MIN_TABLE_BITS: Final = 10
 MAX_PERIOD: Final = 1 << 24
-_PRESET_NUMBERS: Final = {network: number for number, network in enumerate(PRESETS)}
 _TREES: Final = (HALVES, TEXT)
 # In place of those numbers, for one that the recipe spells out.
 _OWN_NETWORK: Final = 63
@@ -38,10 +37,7 @@ class Recipe(NamedTuple):
     structure: Structure = Structure.NONE
     period: int = 0
     tree: Tree = HALVES
-
-    @property
-    def preset(self) -> int | None:
-        return _PRESET_NUMBERS.get(self.network)
+    preset: int | None = None  # the network's number, which also brings its starting weights; None spells it out
 
     def pack(self) -> bytes:
         preset, tree = self.preset, _TREES.index(self.tree) if self.tree in _TREES else _OWN_TREE
@@ -59,23 +55,24 @@ class Recipe(NamedTuple):
         if first >> 7 or second >> 6 > _OWN_TREE:
             raise DamagedError("a block's recipe has a setting out of range")
         structure = Structure(first >> 5)
-        network = _named_network(second) or Network.unpack(body)
+        preset = _preset(second)
+        network = Network.unpack(body) if preset is None else PRESETS[preset]
         period = body.varint(MAX_PERIOD) if structure.has_period else 0
         if structure == Structure.RECORDS and period < 2:
             raise DamagedError("a block's records are shorter than two bytes")
         tree = Tree.unpack(body) if second >> 6 == _OWN_TREE else _TREES[second >> 6]
-        return cls(network, MIN_TABLE_BITS + (first & 15), bool(first & 16), structure, period, tree)
+        return cls(network, MIN_TABLE_BITS + (first & 15), bool(first & 16), structure, period, tree, preset)
 
 
-def _named_network(second: int) -> Network | None:
+def _preset(second: int) -> int | None:
     number = second & _OWN_NETWORK
     if len(PRESETS) <= number < _OWN_NETWORK:
         raise DamagedError("a block's recipe names no preset")
-    return None if number == _OWN_NETWORK else PRESETS[number]
+    return None if number == _OWN_NETWORK else number
 
 
 def peek_shape(prefix: Reader) -> tuple[int, int, int]:
     """Table bits, contexts and selectors, from the first bytes of a recipe."""
     first, second = prefix.take(2)
-    network = _named_network(second)
-    return MIN_TABLE_BITS + (first & 15), *(network.shape if network else Network.unpack_shape(prefix))
+    preset = _preset(second)
+    return MIN_TABLE_BITS + (first & 15), *(Network.unpack_shape(prefix) if preset is None else PRESETS[preset].shape)

@@ -46,7 +46,7 @@ def _learned_start(preset: int) -> Start:
     with open(WEIGHTS_FILE, "rb") as file:
         file.seek(2 * sum(part.size for other in before for part in other))
         for part in start:
-            part.flat[:] = np.fromfile(file, "<f2", part.size)
+            part[:] = np.fromfile(file, "<f2", part.size).reshape(part.shape)
     return start
 
 
