@@ -131,7 +131,8 @@ def _compile_in_child(request: Request) -> cache.Compiled:
         finally:
             child.kill()
     if child.returncode:
-        raise RuntimeError(f"cannot compile {request.module}.{request.function}:\n{complaint.decode(errors='replace')}")
+        causes = dict.fromkeys(complaint.decode(errors="replace").splitlines())  # LLVM repeats itself
+        raise ImportError("\n".join([f"cannot compile {request.module}.{request.function}:", *causes]))
     compiled: cache.Compiled = pickle.loads(output)
     return compiled
 

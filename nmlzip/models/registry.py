@@ -47,23 +47,23 @@ class MethodId(IntEnum):
     CTW = 7
     AR = 8
     SIGNAL = 9
-    DNA = 11
-    OWN = 12
+    DNA = 10
+    OWN = 11
 
 
 METHODS: Final[dict[int, str]] = {
     MethodId.STORED: "stored:METHOD",
-    MethodId.PARTS: "auto.parts:METHOD",
-    MethodId.DNA: "dna.method:METHOD",
-    MethodId.AR: "ar:METHOD",
-    MethodId.SIGNAL: "signals.method:METHOD",
     MethodId.ESTIMATOR: "estimators:METHOD",
+    MethodId.MIXER: "mixer:METHOD",
+    MethodId.PARTS: "auto.parts:METHOD",
     MethodId.NML: "memoryless.counted:NML_METHOD",
     MethodId.TWO_PART: "memoryless.counted:TWO_PART_METHOD",
     MethodId.COINS: "memoryless.coins:METHOD",
     MethodId.CTW: "ctw:METHOD",
+    MethodId.AR: "ar:METHOD",
+    MethodId.SIGNAL: "signals.method:METHOD",
+    MethodId.DNA: "dna.method:METHOD",
     MethodId.OWN: "own:METHOD",
-    MethodId.MIXER: "mixer:METHOD",
 }
 
 

@@ -2,11 +2,13 @@
 
 import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 
 from nmlzip.coding import cache
-from tests.cli.shell import TEXT, Terminal, finish, packed, run, start
+from tests.cli.shell import TEXT, TIMEOUT, Terminal, finish, packed, run, start
 
 KT = ["-m", "kt", "--order", "0"]
 KEY, CODE = "some kernel", b"machine code"
@@ -106,3 +108,10 @@ def test_folder_that_cannot_be_written_is_no_error(entry):
     entry.parent.touch()
     cache.write(KEY, cache.Compiled(CODE, []))
     assert cache.read(KEY) is None
+
+
+def test_the_compiler_ends_when_its_caller_is_gone():
+    command, pipe = [sys.executable, "-m", "nmlzip.coding.compiler"], subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe) as compiler:
+        compiler.stdout.close()
+        assert compiler.wait(TIMEOUT) == 1

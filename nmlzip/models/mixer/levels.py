@@ -28,12 +28,13 @@ _STRONG: Final = Effort(DEEP, 22, True, 7)
 _STRONGER: Final = Effort(DEEP, 23, True, 11)
 _STRONGEST: Final = Effort(DEEP, 24)
 _EFFORTS: Final = (_FASTEST, _FASTEST, _FAST, _FAST, _USUAL, _USUAL, _STRONG, _STRONGER, _STRONGEST)
-# Smaller data is soon done anyway. It gets a whole preset, with its starting weights, and one cursor.
-_WHOLE: Final = Effort(SHALLOW, 20)
+# Smaller data is soon done anyway. It gets a whole preset, with its starting weights.
+_WHOLE: Final = Effort(SHALLOW, 20, True)
 _FIRST_WHOLE_LEVEL: Final = 5
 _FIRST_DEEP_LEVEL: Final = 7
 
 _SMALL: Final = 1 << 16
+_FITS_IN_CACHE: Final = 1 << 17  # its table does, so a second cursor would have no misses to hide
 _MEDIUM: Final = 1 << 20
 _LONGEST_SHARED_RECORD: Final = 256  # a cursor that jumps ahead lacks the record before
 _PRESET_NUMBERS: Final = {network: number for number, network in enumerate(PRESETS)}
@@ -90,7 +91,7 @@ def choose_recipe(data: Bytes, level: int) -> Recipe:
     return Recipe(
         network,
         _table_bits(effort, size),
-        effort.takes_turns and size >= _MEDIUM and period <= _LONGEST_SHARED_RECORD,
+        effort.takes_turns and size > _FITS_IN_CACHE and period <= _LONGEST_SHARED_RECORD,
         _STRUCTURES.get(kind, Structure.NONE),
         period,
         _tree(data, kind, effort),

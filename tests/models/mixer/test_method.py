@@ -13,6 +13,7 @@ from nmlzip.models.mixer.recipe import Recipe
 from nmlzip.models.mixer.tree import HALVES, TEXT, Tree, fit_tree
 from tests.safety import samples
 
+TOKENS = [random.Random(seed).randbytes(2 + seed % 5) for seed in range(300)]
 KINDS = {
     Kind.PROSE: samples.text(70_000),
     Kind.WIDE_PROSE: samples.text(40_000).decode().translate({code: code + 975 for code in range(97, 123)}).encode(),
@@ -20,7 +21,7 @@ KINDS = {
     Kind.TABLE: samples.table(70_000),
     Kind.X86: samples.machine_code(70_000),
     Kind.DATABASE: samples.text(70_000).replace(b" ", b"\1"),
-    Kind.BINARY: bytes(random.Random(0).choices(range(256), range(256, 0, -1), k=70_000)),
+    Kind.BINARY: b"".join(random.Random(0).choices(TOKENS, k=20_000)),
     Kind.RECORDS: samples.records(6000),
 }
 
