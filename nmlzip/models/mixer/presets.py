@@ -66,8 +66,11 @@ DEEP: Final = (
         patience=2,
     ),
     describe(  # wide prose
-        "12 1234 1+word 123 123456 1 word+word_1 1+after_1 23 before+place",
-        "1 seen+trust guess+trust 12",
+        "1234 1+word 12 12345678 shape 1+up+column word+word_1 1+guess 123456 1+punctuation word+shape "
+        "guess+recent_guess column+line_start 123 guess+trust",
+        "1 seen+trust 2 coarse guess+trust 12",
+        rate=0.00042, boost=10, bias_rate=12, upper_rate=6.8, sharing=0.8, count_offset=1.2, record_rate=0.17,
+        cell_rate=0.72, sure=6, match_length=12, recent_length=2, patience=2,
     ),
     describe(  # code
         "123 123456 1+word shape 1+up+column 12+guess 1+key+nesting word+word_1 12345678+far 1+recent_guess "
@@ -77,8 +80,11 @@ DEEP: Final = (
         record_rate=0.17, cell_rate=0.72, sure=6, count_limit=11, match_length=10, patience=2,
     ),
     describe(  # table
-        "12 1234 1+word 123 123456 1 word+word_1 1+after_1 23 before+place",
-        "1 seen+trust guess+trust 12",
+        "1+word 12+place before+around 123456 spot+before 1+after_2 shape 1+word+word_2 123 word+word_1 "
+        "1+recent_guess 1+punctuation 1+before+around word+place before",
+        "spot seen+trust place 1+place 2 12",
+        rate=0.00071, boost=10, row_rate=10, match_rate=4.7, upper_rate=4, sharing=0.8, count_offset=1.2,
+        record_rate=0.17, cell_rate=1.2, sure=6, match_length=6, recent_length=5, patience=5,
     ),
     describe(  # x86
         "1+spot spot+before after_2 spot+around place 1+after_1 coarse 1+recent_guess 23 123456 1+place "
@@ -95,12 +101,17 @@ DEEP: Final = (
         cell_rate=1.2, sure=7.2, count_limit=11, match_length=6, recent_length=5,
     ),
     describe(  # binary
-        "12 1234 1+word 123 123456 1 word+word_1 1+after_1 23 before+place",
-        "1 seen+trust guess+trust 12",
+        "123 1+alignment coarse 12 34 14 alignment 0 1+shape 2 1 48 after_2 1+recent_guess 23",
+        "alignment seen+trust 1 2 0 12",
+        rate=0.00071, row_rate=3.5, match_rate=14, upper_rate=6.8, sharing=0.8, count_offset=1.5, record_rate=0.3,
+        cell_rate=0.72, sure=6, match_length=4,
     ),
     describe(  # records
-        "12 1234 1+word 123 123456 1 word+word_1 1+after_1 23 before+place",
-        "1 seen+trust guess+trust 12",
+        "spot+before 1+word 1+place 5678 before+place 123 before 1+shape place 1+before+around 3456 1+spot "
+        "12+place 1+recent_guess 1+before",
+        "2 seen+trust place 0 1+trust 12",
+        rate=0.00071, match_rate=4.7, bias_rate=6.8, upper_rate=4, sharing=0.8, count_offset=1.2, record_rate=0.28,
+        cell_rate=0.15, sure=6, match_length=12, patience=11,
     ),
 )  # fmt: skip
 
