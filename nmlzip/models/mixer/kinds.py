@@ -19,7 +19,7 @@ _CLASSES: Final = np.array(
             range(32, 127),
             range(128, 256),
             b'{}[]<>=_;/\\()"',
-            b"\x89\x8b",  # x86's moves
+            b"\x89\x8b\xf2",  # x86's moves, of integers and of doubles
             b"\xe8\x0f",  # its call, and the start of its long jumps and floating-point instructions
         )
     ]

@@ -105,9 +105,11 @@ class PlainMixer:
                     c.position, c.stop = claimed, min(claimed + 16384, self.end)
                     claimed = c.stop
                     c.features.jump(c.position - 64)
-                if c.position < c.stop:
+                while c.position < c.stop:
                     self.sure_step(c) if c.is_sure else self.full_step(c)
                     self.coder.end_step()
+                    if not c.is_sure:
+                        break
         data = self.history[64 : self.end]
         return bytes(unfilter(data) if self.recipe.structure == 3 else data)
 

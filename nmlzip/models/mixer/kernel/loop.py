@@ -87,7 +87,8 @@ def full_step(coder: Record, decoding: bool, m: Record, c: Record, byte: int, de
 def code_chunk(coder: Record, decoding: bool, m: Record, c: Record, other: Record, deep: bool) -> int:
     """The two cursors take turns. Pass one cursor twice to code the data in order."""
     for _ in range(CHUNK):  # a step adds at most one interval and one note
-        c, other = other, c
+        if not c.is_sure or c.position == c.end:  # its slots are on their way, or its stretch is done
+            c, other = other, c
         if c.position < c.end or claim_stretch(m, c):
             byte = 0 if decoding else m.source[c.position - PAD]
             if c.is_sure:
