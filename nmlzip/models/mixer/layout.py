@@ -68,6 +68,7 @@ class Parser(IntFlag):
     RECORDS = 16
     FIELDS = 32
     X86 = 64
+    STATELESS = 128
 
 
 class Letter(IntEnum):

@@ -22,6 +22,7 @@ _MODELS_KEPT: Final = 12
 _SET_UP_MEMORY: Final = 1 << 19
 _CURSOR: Final = State(layout.CURSOR, guess=NO_GUESS, expected=NO_SYMBOL, recent_expected=NO_SYMBOL)
 _PARSERS: Final = {
+    Parser.STATELESS: {Feature.GUESS, Feature.TRUST, Feature.ALIGNMENT, Feature.COARSE, Feature.FAR},
     Parser.WORDS: {Feature.WORD, Feature.WORD_1, Feature.WORD_2},
     Parser.LINES: {Feature.UP, Feature.COLUMN, Feature.LINE_START, Feature.KEY, Feature.KEY_ABOVE},
     Parser.SYNTAX: {Feature.NESTING, Feature.PUNCTUATION, Feature.SHAPE},

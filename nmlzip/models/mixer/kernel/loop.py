@@ -48,7 +48,8 @@ def advance(m: Record, c: Record, child: int, deep: bool) -> None:
             return
     else:
         c.node = child - INNER
-    publish_stateless(m, c)
+    if m.parsers & Parser.STATELESS.value:
+        publish_stateless(m, c)
     c.expected = m.symbols[c.node * SYMBOL_ROW + c.guess]
     if deep:
         c.recent_expected = m.symbols[c.node * SYMBOL_ROW + m.history[c.recent_match]]
