@@ -91,11 +91,10 @@ def settle(options: Options) -> Options:
         raise ValueError(f"level must be from 1 to 9, not {options.level}")
     if options.block_size is not None and not MIN_BLOCK_SIZE <= options.block_size <= MAX_BLOCK_SIZE:
         raise ValueError(f"the block size must be from {MIN_BLOCK_SIZE >> 10} KiB to {MAX_BLOCK_SIZE >> 20} MiB")
-    return _settle(options) if options.predictor is not None else _settle_cached(options)
+    return (_settle_cached if options.predictor is None else _settle)(model(options.model), options)
 
 
-def _settle(options: Options) -> Options:
-    chosen = model(options.model)
+def _settle(chosen: "Model", options: Options) -> Options:
     for name in {field.name for field in fields(options)} - {"model", "level", "block_size", *chosen.takes}:
         if getattr(options, name) is not None:
             takers = [other for other in MODELS if name in model(other).takes]
