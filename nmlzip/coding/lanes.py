@@ -9,7 +9,6 @@ from typing import Any, Final, TypeAlias
 
 from llvmlite import ir
 from numba import types
-from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from nmlzip.coding.jit import I32, I64, element_address
@@ -91,33 +90,12 @@ def _selection(test: str) -> Callable[..., Any]:
     return lambda builder, lanes, left, right: builder.select(compare(builder, lanes, left, right), left, right)
 
 
-def _call(builder: Any, name: str, lanes: LanesType, *operands: Any) -> Any:
-    kind = ir.FunctionType(lanes.llvm, [operand.type for operand in operands])
-    suffix = f"v{LANES}{'f' if lanes.is_float else 'i'}{lanes.bits}"
-    return builder.call(get_or_insert_function(builder.module, kind, f"llvm.{name}.{suffix}"), operands)
-
-
-def _multiply_high(builder: Any, lanes: LanesType, left: Any, right: Any) -> Any:
-    wide = ir.VectorType(ir.IntType(2 * lanes.bits), LANES)
-    extend = builder.sext if lanes.is_signed else builder.zext
-    product = builder.mul(extend(left, wide), extend(right, wide))
-    return builder.trunc(builder.lshr(product, ir.Constant(wide, [lanes.bits] * LANES)), lanes.llvm)
-
-
 def minimum(left: Lanes, right: Lanes) -> Lanes:
     """The smaller of each pair; `right` where either is NaN."""
 
 
 def maximum(left: Lanes, right: Lanes) -> Lanes:
     """The larger of each pair; `right` where either is NaN."""
-
-
-def add_saturating(left: Lanes, right: Lanes) -> Lanes:
-    """The sum of signed integers, clamped to their range."""
-
-
-def multiply_high(left: Lanes, right: Lanes) -> Lanes:
-    """The upper half of each integer product."""
 
 
 _add = _instruction("fadd", "add")
@@ -138,8 +116,6 @@ for _name, _test in {"lt": "<", "le": "<=", "eq": "==", "ne": "!=", "ge": ">=", 
     _define(getattr(operator, _name), _comparison(_test), MASK)
 _define(minimum, _selection("<"))
 _define(maximum, _selection(">"))
-_define(add_saturating, lambda builder, lanes, left, right: _call(builder, "sadd.sat", lanes, left, right))
-_define(multiply_high, _multiply_high)
 
 
 @intrinsic
@@ -209,11 +185,6 @@ def where(_: Any, mask: Any, if_true: Any, if_false: Any) -> Any:
         )
 
     return lanes(mask, if_true, if_false), emit
-
-
-@intrinsic
-def square_root(_: Any, value: Any) -> Any:
-    return value(value), lambda context, builder, _, args: _call(builder, "sqrt", value, args[0])
 
 
 @intrinsic

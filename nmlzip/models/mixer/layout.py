@@ -189,7 +189,7 @@ MIXER: Final = Layout(
     outputs=("f4", MAX_SELECTORS * 16),
     p_zero=("i4", 16),
     # What is learned.
-    by_match=("f4", SITUATIONS * 48),
+    by_match=("f4", SITUATIONS * 3 * 16),
     final=("f4", SITUATIONS * MAX_SELECTORS * 16),
     after_1=("u2", 256),
     by_history=Pointer("f4"),

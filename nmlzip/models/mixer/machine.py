@@ -16,9 +16,9 @@ from nmlzip.models.mixer.recipe import Recipe
 
 KERNEL: Final = Kernel("nmlzip.models.mixer.kernel.loop", "code_chunk")
 
-# Copying a small mixer is several times quicker than building it, so a few are kept as models.
-_LARGEST_MODEL: Final = 3 << 20
-_MODELS_KEPT: Final = 12
+# Copying a small mixer is several times quicker than building it, so a few are kept as templates.
+_LARGEST_TEMPLATE: Final = 3 << 20
+_TEMPLATES_KEPT: Final = 12
 _SET_UP_MEMORY: Final = 1 << 19
 _CURSOR: Final = State(layout.CURSOR, guess=NO_GUESS, expected=NO_SYMBOL, recent_expected=NO_SYMBOL)
 _PARSERS: Final = {
@@ -69,7 +69,7 @@ class Sizes(NamedTuple):
             "by_state": self.contexts * 2 * layout.STATES * 16,
             "by_selector": (self.contexts + 2) * 16 << self.selector_bits,
             "upper": upper_inputs * 16 << self.selector_bits,
-            "curves": (self.selectors > 1) * 48 << self.selector_bits + layout.FINER_CURVES,
+            "curves": (self.selectors > 1) * 3 * 16 << self.selector_bits + layout.FINER_CURVES,
             "trust": layout.RECORD_CELLS + (1 << self.cell_bits),
             "after_2": 1 << min(self.size_bits + 3, 16),
             "table": (16 << self.table_bits) + 16,
@@ -141,13 +141,13 @@ def _new_mixer(recipe: Recipe, size_bits: int) -> State:
     return mixer
 
 
-_model_mixer = lru_cache(_MODELS_KEPT)(_new_mixer)
+_template = lru_cache(_TEMPLATES_KEPT)(_new_mixer)
 
 
 def new_machine(recipe: Recipe, size: int, source: Bytes) -> Machine:
     """A machine for `size` bytes. A decoder passes an empty source."""
-    if machine_memory(size, recipe.table_bits, *recipe.network.shape) <= _LARGEST_MODEL:
-        mixer = _model_mixer(recipe, size_bits(size)).copy()
+    if machine_memory(size, recipe.table_bits, *recipe.network.shape) <= _LARGEST_TEMPLATE:
+        mixer = _template(recipe, size_bits(size)).copy()
     else:
         mixer = _new_mixer(recipe, size_bits(size))
     mixer["end"], mixer["source"], mixer["history"] = PAD + size, source, np.zeros(size + 2 * PAD, np.uint8)
