@@ -88,12 +88,6 @@ def frames_of(data, **options):
     return split_frames(nmlzip.compress(data, **options))
 
 
-def flipped(data, bit):
-    damaged = bytearray(data)
-    damaged[bit // 8] ^= 1 << bit % 8
-    return bytes(damaged)
-
-
 class OnlyRead:
     """A source that cannot seek, and gives short reads."""
 

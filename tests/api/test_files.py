@@ -13,7 +13,8 @@ import pandas as pd
 import pytest
 
 import nmlzip
-from tests.toy_model import BLOCK, OnlyRead, flipped, frames_of, text
+from tests.safety.forging import flipped
+from tests.toy_model import BLOCK, OnlyRead, frames_of, text
 
 pytestmark = pytest.mark.usefixtures("toy")
 DATA = text(20 * BLOCK + 8)

@@ -7,7 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import nmlzip
-from tests.toy_model import BLOCK, flipped, text
+from tests.safety.forging import flipped
+from tests.toy_model import BLOCK, text
 
 pytestmark = pytest.mark.usefixtures("toy")
 DATA = text(8 * BLOCK + 8)

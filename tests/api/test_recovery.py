@@ -6,7 +6,8 @@ import pytest
 import nmlzip
 from nmlzip.api import Lost, recover
 from nmlzip.container.header import Header, Kind, Place, unpack
-from tests.toy_model import BLOCK, METHOD_NUMBER, OnlyRead, flipped, frames_of, text
+from tests.safety.forging import flipped
+from tests.toy_model import BLOCK, METHOD_NUMBER, OnlyRead, frames_of, text
 
 pytestmark = pytest.mark.usefixtures("toy")
 DATA = text(4 * BLOCK + 100)

@@ -12,7 +12,8 @@ import nmlzip
 from nmlzip.api import Listing, compress_stream, decompress_stream, inspect
 from nmlzip.container.header import Header, Kind, Place
 from nmlzip.errors import LimitError
-from tests.toy_model import BLOCK, METHOD_NUMBER, OnlyRead, flipped, text
+from tests.safety.forging import flipped
+from tests.toy_model import BLOCK, METHOD_NUMBER, OnlyRead, text
 
 pytestmark = pytest.mark.usefixtures("toy")
 DATA = text(3 * BLOCK + 8)

@@ -10,7 +10,8 @@ from nmlzip.container import Cutter, StreamSize
 from nmlzip.container.header import LONGEST_HEADER, MAGIC, SHORTEST_HEADER, Header, Kind, Place, largest_body, unpack
 from nmlzip.errors import DamagedError, LimitError, TrailingDataError, UnsupportedError
 from nmlzip.models.options import MAX_BLOCK_SIZE, Options
-from tests.toy_model import BLOCK, METHOD_NUMBER, flipped, frames_of, text
+from tests.safety.forging import flipped
+from tests.toy_model import BLOCK, METHOD_NUMBER, frames_of, text
 
 pytestmark = pytest.mark.usefixtures("toy")
 EDGES = [0, 1, BLOCK - 1, BLOCK, BLOCK + 1, 2 * BLOCK, 3 * BLOCK + 5]

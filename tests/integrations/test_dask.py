@@ -15,7 +15,8 @@ import nmlzip
 from nmlzip.api import compress_stream
 from nmlzip.integrations.dask import cluster
 from tests.cli.shell import put, run
-from tests.toy_model import flipped, text
+from tests.safety.forging import flipped
+from tests.toy_model import text
 
 OPTIONS = {"model": "kt", "order": 0, "block_size": 1024}
 DATA = text(20_000)

@@ -11,6 +11,7 @@ from nmlzip.models.mixer import METHOD, Kind, encode_mixed, levels, mixer_memory
 from nmlzip.models.mixer.network import describe
 from nmlzip.models.mixer.recipe import Recipe
 from nmlzip.models.mixer.tree import HALVES, TEXT, Tree, fit_tree
+from tests.models.auto.sources import array
 from tests.safety import samples
 
 TOKENS = [random.Random(seed).randbytes(2 + seed % 5) for seed in range(300)]
@@ -24,10 +25,6 @@ KINDS = {
     Kind.BINARY: b"".join(random.Random(0).choices(TOKENS, k=20_000)),
     Kind.RECORDS: samples.records(6000),
 }
-
-
-def array(data):
-    return np.frombuffer(data, np.uint8)
 
 
 def round_trip(data, level, meter=None):
