@@ -40,7 +40,9 @@ def _fingerprint(source: str) -> int:
 
 def _header(key: str, compiled: Compiled) -> bytes:
     sources = {source: _fingerprint(source) for source in compiled.sources}
-    return json.dumps({"key": key, "sources": sources, "check": zlib.crc32(compiled.machine_code)}).encode() + b"\n"
+    # The check covers the names too: a damaged one may name another copy of the same source.
+    check = zlib.crc32(compiled.machine_code, zlib.crc32(json.dumps(sources).encode()))
+    return json.dumps({"key": key, "sources": sources, "check": check}).encode() + b"\n"
 
 
 def read(key: str) -> bytes | None:

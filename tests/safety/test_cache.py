@@ -64,7 +64,8 @@ def test_help_version_listing_and_usage_errors_compile_nothing(tmp_path):
     assert not os.listdir(tmp_path)
 
 
-def test_any_cut_or_changed_byte_is_a_miss(entry):
+def test_any_cut_or_changed_byte_is_a_miss(entry, tmp_path):
+    shutil.copy(tmp_path / "source.py", tmp_path / "source.px")  # one flipped bit away
     sound = entry.read_bytes()
     for index, byte in enumerate(sound):
         for content in sound[:index], sound[:index] + bytes([byte ^ 1]) + sound[index + 1 :]:
