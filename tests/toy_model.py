@@ -2,6 +2,7 @@
 
 import io
 import random
+import threading
 import zlib
 from dataclasses import replace
 
@@ -86,6 +87,11 @@ def split_frames(stream):
 
 def frames_of(data, **options):
     return split_frames(nmlzip.compress(data, **options))
+
+
+def own_threads():
+    """Some may be left from earlier tests, whose coders the collector has not yet found."""
+    return {thread for thread in threading.enumerate() if thread.name.startswith("nmlzip")}
 
 
 class OnlyRead:

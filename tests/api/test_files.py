@@ -5,7 +5,6 @@ import os
 import pickle
 import random
 import tarfile
-import threading
 import weakref
 
 import numpy as np
@@ -14,7 +13,7 @@ import pytest
 
 import nmlzip
 from tests.safety.forging import flipped
-from tests.toy_model import BLOCK, OnlyRead, frames_of, text
+from tests.toy_model import BLOCK, OnlyRead, frames_of, own_threads, text
 
 pytestmark = pytest.mark.usefixtures("toy")
 DATA = text(20 * BLOCK + 8)
@@ -241,7 +240,7 @@ def test_a_forgotten_writer_is_finished_with_a_warning(path):
 
 
 def test_closing_or_dropping_frees_threads_and_buffers_without_the_collector():
-    stream, before = nmlzip.compress(DATA), set(threading.enumerate())
+    stream, before = nmlzip.compress(DATA), own_threads()
     gc.disable()
     try:
         nmlzip.Compressor(threads=2).compress(DATA)
@@ -251,7 +250,7 @@ def test_closing_or_dropping_frees_threads_and_buffers_without_the_collector():
             file.read(1)
         source = weakref.ref(source)
         assert source() is None
-        for thread in set(threading.enumerate()) - before:
+        for thread in own_threads() - before:
             thread.join(30)
             assert not thread.is_alive()
     finally:

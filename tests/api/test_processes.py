@@ -94,14 +94,18 @@ text.write(DATA.decode())
 @pytest.mark.parametrize("threads", [1, 2])
 def test_ctrl_c_interrupts_a_block_and_leaves_the_module_usable(threads):
     script = """
-import os, signal, nmlzip
-from nmlzip.coding.watch import Watcher
-class Interrupt(Watcher):
+import contextlib, os, signal, time, nmlzip
+from nmlzip.coding import watch
+class Interrupt(watch.Watcher):
     done = 0
     def advance(self, count):
         before, self.done = self.done, self.done + count
         if not before:
             os.kill(os.getpid(), signal.SIGINT)
+            with contextlib.suppress(Exception):  # wait until the main thread has given the block up
+                while True:
+                    watch.current().check()
+                    time.sleep(0.001)
 signal.signal(signal.SIGINT, signal.default_int_handler)
 size, progress = 1 << 24, Interrupt()
 try:

@@ -11,12 +11,20 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
+
 import nmlzip
 
 COMMAND = [sys.executable, "-m", "nmlzip"]
 TIMEOUT = 120  # only a hang gets this far
 TEXT = b"".join(b"line %d of a small log\n" % (number * number % 97) for number in range(150))
 NOISE = random.Random(1).randbytes(5000)
+# The tests themselves may have been started with these ignored, by nohup or `&`.
+HEED_SIGNALS = """
+import signal
+for number in signal.SIGINT, signal.SIGHUP:
+    signal.signal(number, signal.SIG_DFL)
+"""
 
 
 class Result(NamedTuple):
@@ -87,6 +95,16 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.002)
+
+
+def is_blocked(process):
+    return psutil.Process(process.pid).status() == psutil.STATUS_SLEEPING
+
+
+def has_ended(pid):
+    with suppress(psutil.NoSuchProcess):
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    return True
 
 
 @cache

@@ -3,18 +3,20 @@
 import os
 import random
 import signal
-import time
 
 import pytest
 
 import nmlzip
 from tests.cli.shell import (
+    HEED_SIGNALS,
     SILENT,
     TEXT,
+    TIMEOUT,
     during_coding,
     failing,
     files,
     finish,
+    is_blocked,
     packed,
     put,
     run,
@@ -26,12 +28,6 @@ from tests.cli.shell import (
 
 pytestmark = pytest.mark.usefixtures("scratch")
 
-# The tests themselves may have been started with these ignored, by nohup or `&`.
-HEED_SIGNALS = """
-import signal
-for number in signal.SIGINT, signal.SIGHUP:
-    signal.signal(number, signal.SIG_DFL)
-"""
 IS_FOLDER = "stat.S_ISDIR(os.fstat(a[0]).st_mode)"
 IS_OUTPUT = "os.fstat(a[0]).st_size and stat.S_ISREG(os.fstat(a[0]).st_mode)"
 FAULTS_BEFORE_RENAME = {
@@ -70,7 +66,8 @@ def test_file_system_that_cannot_sync_is_no_error():
 
 def test_real_limit_on_file_size():
     put("f.nml", packed())
-    assert sh("ulimit -f 1; nmlzip -d --rm f.nml").complains(1, "f: File too large")
+    # Under the limit Python would save its bytecode cut short, and every later import would fail.
+    assert sh("ulimit -f 1; PYTHONDONTWRITEBYTECODE=1 nmlzip -d --rm f.nml").complains(1, "f: File too large")
     assert files() == {"f.nml": packed()}
 
 
@@ -127,20 +124,23 @@ def test_signal_in_compiled_code_cleans_up_and_kills(number, threads):
     with open("endless", "wb") as file:
         file.write(random.Random(0).randbytes(1 << 20).hex().encode())
         file.truncate(1 << 36)
-    process = start("--rm", f"-T{threads}", "done", "endless", prelude=HEED_SIGNALS)
-    wait_until(lambda: not os.path.exists("done") and temporaries())
-    time.sleep(0.2)
+    announce = """
+from nmlzip.cli.progress import Progress
+Progress.advance = lambda self, count: self.name == "endless" and open("coding", "w").close()
+"""
+    process = start("--rm", f"-T{threads}", "done", "endless", prelude=HEED_SIGNALS + announce)
+    wait_until(lambda: os.path.exists("coding"))
     process.send_signal(number)
     assert finish(process) == (-number, b"", "")
-    assert sorted(os.listdir()) == ["done.nml", "endless"]
+    assert sorted(os.listdir()) == ["coding", "done.nml", "endless"]
     os.remove("endless")
 
 
 def test_signal_ends_a_run_that_is_blocked_on_a_pipe():
     process = start("-o", "out")
-    wait_until(temporaries)
+    wait_until(lambda: temporaries() and is_blocked(process))
     process.terminate()
-    process.wait(10)
+    process.wait(TIMEOUT)
     assert finish(process) == (-signal.SIGTERM, b"", "")
     assert files() == {}
 

@@ -4,12 +4,25 @@ import os
 import re
 import shutil
 import signal
-import time
 
 import pytest
 
 from nmlzip.cli.streams import descriptor_named
-from tests.cli.shell import NOISE, SILENT, TEXT, during_coding, files, finish, packed, put, run, sh, start, wait_until
+from tests.cli.shell import (
+    NOISE,
+    SILENT,
+    TEXT,
+    during_coding,
+    files,
+    finish,
+    is_blocked,
+    packed,
+    put,
+    run,
+    sh,
+    start,
+    wait_until,
+)
 
 pytestmark = pytest.mark.usefixtures("scratch")
 
@@ -101,8 +114,7 @@ def test_non_blocking_pipes_are_waited_for():
     os.write(feed, archive[:9])
     process = start("-d", stdin=its_input, stdout=its_output, prelude=during_coding("open('started', 'w')"))
     os.close(its_input), os.close(its_output)
-    wait_until(lambda: os.path.exists("started"))
-    time.sleep(0.1)  # so that it finds the pipe empty
+    wait_until(lambda: os.path.exists("started") and is_blocked(process))  # so it has found the pipe empty
     with open(feed, "wb") as pipe:
         pipe.write(archive[9:])
     with open(drain, "rb", buffering=0) as pipe:
@@ -135,10 +147,12 @@ def test_progress_bar_is_shown_and_erased(terminal, operand, has_percentage):
 
 def test_no_progress_when_quiet_or_not_on_a_terminal(terminal):
     put("f")
-    quiet, piped = start("-qc", "f", stderr=terminal.device, prelude=PAUSE), start("-c", "f", prelude=PAUSE)
-    time.sleep(2)
-    assert finish(quiet) == finish(piped) == (0, packed(), "")
+    at_once = "from nmlzip.cli import progress; progress.showing = lambda _: exit('a bar')"
+    assert run("-qc", "f", stderr=terminal.device, prelude=at_once) == (0, packed(), "")
+    assert run("-c", "f", prelude=at_once) == (0, packed(), "")
     assert terminal.shown() == ""
+    run("-c", "f", stderr=terminal.device, prelude=at_once)
+    assert "a bar" in terminal.shown()
 
 
 @pytest.mark.parametrize(("change", "has_colour"), [({}, True), ({"NO_COLOR": "1"}, False), ({"TERM": "dumb"}, False)])

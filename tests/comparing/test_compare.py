@@ -12,12 +12,11 @@ import sys
 from pathlib import Path
 
 import distributed
-import psutil
 import pytest
 
 import nmlzip
 from nmlzip.comparing import coders
-from tests.cli.shell import NOISE, TEXT, Terminal, finish, put, start, wait_until
+from tests.cli.shell import HEED_SIGNALS, NOISE, TEXT, Terminal, finish, has_ended, put, start, wait_until
 
 COPY = "--custom", "copy", "cat", "cat"
 
@@ -89,16 +88,21 @@ def test_a_name_that_means_nothing_is_a_usage_error(command, names, words):
         ("cat", "kill -SEGV $$", "decompressing: killed by signal 11"),
         ("true {in} {out}", "cat", "wrote no output"),
         ("echo {in}", "xargs cat", "decompressing: exit status"),
-        ("sleep 100", "cat", "no result within 2 s"),
     ],
 )
 def test_a_bad_coder_is_marked_and_the_run_goes_on(compared, compress, decompress, cause):
     own = "--custom", "bad", compress, decompress
-    result = compared(str(put("text")), "--coders", "bad,gzip", *own, "--timeout", "2", status=1)
+    result = compared(str(put("text")), "--coders", "bad,gzip", *own, status=1)
     bad, good = result["rows"]
     assert not bad["verified"] and cause in bad["error"] and bad["compressed_bytes"] is None
     assert good["verified"]
     assert [(total["coder"], total["unbeaten"]) for total in result["totals"]] == [("gzip", True), ("bad", False)]
+
+
+def test_a_coder_that_hangs_is_given_up_and_the_run_goes_on(compared):
+    put("data/a"), put("data/b")
+    result = compared("data", "--coders", "", "--custom", "stuck", "sleep 1000", "cat", "--timeout", "1", status=1)
+    assert [row["error"] for row in result["rows"]] == ["compressing: no result within 1 s; see --timeout"] * 2
 
 
 def test_one_cause_is_one_line(command):
@@ -183,7 +187,7 @@ def test_each_corpus_has_its_totals(compared):
 def test_ctrl_c_prints_the_finished_rows_and_leaves_nothing():
     put("text")
     os.mkdir("scratch")
-    stuck = "--custom", "stuck", "echo $$ > new; mv new pid; exec sleep 100", "cat"
+    stuck = "--custom", "stuck", "echo $$ > new; mv new pid; exec sleep 1000", "cat"
     terminal = Terminal()
     process = start(
         "compare",
@@ -191,17 +195,17 @@ def test_ctrl_c_prints_the_finished_rows_and_leaves_nothing():
         "--coders",
         "gzip",
         *stuck,
+        prelude=HEED_SIGNALS,
         stderr=terminal.device,
         env={"TMPDIR": os.path.abspath("scratch")},
     )
     wait_until(lambda: Path("pid").exists() and "50%" in terminal.shown())
-    sleeper = psutil.Process(int(Path("pid").read_text()))
     process.send_signal(signal.SIGINT)
     result = finish(process)
     terminal.close()
     assert result.status == -signal.SIGINT
     assert b"gzip *" in result.out and b"Interrupted" in result.out
-    wait_until(lambda: not sleeper.is_running() or sleeper.status() == psutil.STATUS_ZOMBIE)
+    wait_until(lambda: has_ended(int(Path("pid").read_text())))
     assert not os.listdir("scratch")
 
 

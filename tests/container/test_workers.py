@@ -10,24 +10,20 @@ import nmlzip
 from nmlzip.api import compress_stream, decompress_stream
 from nmlzip.coding import watch
 from nmlzip.errors import LimitError
-from tests.toy_model import BLOCK, TABLES, frames_of, text
+from tests.toy_model import BLOCK, TABLES, frames_of, own_threads, text
 
 pytestmark = pytest.mark.usefixtures("toy")
 DATA = text(12 * BLOCK + 5)
 PATIENCE = 30
 
 
-def own_threads():
-    return [thread for thread in threading.enumerate() if thread.name.startswith("nmlzip")]
-
-
 def test_threads_and_executors_give_the_same_bytes():
-    stream = nmlzip.compress(DATA)
+    stream, before = nmlzip.compress(DATA), own_threads()
     with ThreadPoolExecutor(2) as executor:
         for means in {"threads": 0}, {"threads": 3}, {"executor": executor}, {"executor": executor, "threads": 5}:
             assert nmlzip.compress(DATA, **means) == stream
             assert nmlzip.decompress(stream, **means) == DATA
-    assert not own_threads()
+    assert own_threads() <= before
 
 
 def test_blocks_really_run_at_once(toy):
@@ -92,7 +88,7 @@ def test_blocks_in_flight_stay_bounded(toy):
 
 
 def test_a_failure_stops_the_other_threads(toy):
-    other_started, overran = threading.Event(), []
+    other_started, overran, before = threading.Event(), [], own_threads()
 
     def finish_first_block_only(block, options, encode=toy.encode):
         if block.offset == 0:
@@ -112,7 +108,7 @@ def test_a_failure_stops_the_other_threads(toy):
     with pytest.raises(OSError, match="disk full"):
         compress_stream(io.BytesIO(DATA), Full(), threads=2)
     assert not overran
-    assert not own_threads()
+    assert own_threads() <= before
 
 
 @pytest.mark.parametrize("threads", [1, 2])

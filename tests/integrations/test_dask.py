@@ -14,7 +14,7 @@ import pytest
 import nmlzip
 from nmlzip.api import compress_stream
 from nmlzip.integrations.dask import cluster
-from tests.cli.shell import put, run
+from tests.cli.shell import put, run, wait_until
 from tests.safety.forging import flipped
 from tests.toy_model import text
 
@@ -54,7 +54,7 @@ def test_the_command(local, stream):
 
 
 def test_a_worker_killed_in_mid_run(local, stream):
-    victims = [local.workers[0].pid]
+    victims, before = [local.workers[0].pid], set(local.scheduler.workers)
 
     class KillsAfterFirstBlock(io.BytesIO):
         def write(self, data):
@@ -65,6 +65,7 @@ def test_a_worker_killed_in_mid_run(local, stream):
     with cluster(local.scheduler_address) as executor:
         compress_stream(io.BytesIO(DATA), sink := KillsAfterFirstBlock(), executor=executor, **OPTIONS)
     assert sink.getvalue() == stream
+    wait_until(lambda: set(local.scheduler.workers) - before)  # its replacement, which the other tests count on
 
 
 def test_a_scheduler_that_goes_away_is_an_error():

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from nmlzip.coding import cache
-from tests.cli.shell import TEXT, TIMEOUT, Terminal, finish, packed, run, start
+from tests.cli.shell import TEXT, TIMEOUT, Terminal, finish, packed, run, start, wait_until
 
 KT = ["-m", "kt", "--order", "0"]
 KEY, CODE = "some kernel", b"machine code"
@@ -33,9 +33,9 @@ def test_many_processes_on_a_cold_cache(tmp_path):
     (tmp_path / "f").write_bytes(TEXT)
     environment, terminal = {"NMLZIP_CACHE_DIR": str(tmp_path / "cache")}, Terminal()
     processes = [start(*KT, "-c", tmp_path / "f", env=environment, stderr=terminal.device)]
+    wait_until(lambda: "compiling" in terminal.shown())
     processes += [start(*KT, "-c", tmp_path / "f", env=environment) for _ in range(2)]
     assert [finish(process) for process in processes] == [expected()] * 3
-    assert "compiling" in terminal.shown()
     terminal.close()
     entries = {path: path.stat().st_ino for path in (tmp_path / "cache" / "kernels").iterdir()}
     assert {path.suffix for path in entries} == {".bin"}
