@@ -10,12 +10,11 @@ import numpy as np
 import pytest
 
 import nmlzip
-from nmlzip.api.reading import walk_frames
 from nmlzip.coding import watch
-from nmlzip.container.parser import Mark, Parser
 from nmlzip.errors import DamagedError
 from nmlzip.models import registry
 from nmlzip.models.base import Coded, Method, Model
+from tests.safety.forging import split
 
 BLOCK = 1024
 METHOD_NUMBER = 200
@@ -80,13 +79,8 @@ def text(size, seed=0):
     return bytes(random.Random(seed).choices(b"eeeettaao  in\n", k=size))
 
 
-def split_frames(stream):
-    frames = walk_frames(io.BytesIO(stream), Parser(Mark()))
-    return [stream[frame.mark.position : frame.end.position] for frame in frames]
-
-
 def frames_of(data, **options):
-    return split_frames(nmlzip.compress(data, **options))
+    return [bytes(frame) for frame in split(nmlzip.compress(data, **options))]
 
 
 def own_threads():

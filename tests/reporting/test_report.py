@@ -14,8 +14,8 @@ from nmlzip.models import registry
 from nmlzip.reporting.document import Answer, Excerpt, Plot, Table
 from nmlzip.reporting.plan import plan
 from nmlzip.theory import coins, counts, sequences
+from tests.cli.shell import TEXT
 
-TEXT = b"".join(b"line %d of a small log\n" % (number * number % 97) for number in range(150))
 CLASS = (0.2, 0.4, 0.6, 0.8)
 
 

@@ -3,8 +3,6 @@
 import io
 import random
 import struct
-import tarfile
-import wave
 from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -13,6 +11,7 @@ import numpy as np
 
 import nmlzip
 from nmlzip.models.options import MIN_BLOCK_SIZE
+from tests.models.auto import sources
 
 
 def text(size, seed=0):
@@ -59,11 +58,7 @@ def walk(*shape):
 
 
 def wav(frames):
-    file = io.BytesIO()
-    with wave.open(file, "wb") as writer:
-        writer.setparams((2, 2, 8000, frames, "NONE", ""))
-        writer.writeframes((walk(frames, 2) * 37 + walk(2, frames).T).astype("<i2").tobytes())
-    return file.getvalue()
+    return sources.wav((walk(frames, 2) * 37 + walk(2, frames).T).astype("<i2"))
 
 
 def npy(array):
@@ -78,17 +73,7 @@ def pgm(side):
 def fasta(count):
     bases = "".join(random.Random(5).choices("ACGT", k=count))
     bases += "NNNN" + bases[count // 2 :: -1].translate(str.maketrans("ACGT", "tgca"))
-    return "\n".join([">one", *(bases[at : at + 60] for at in range(0, len(bases), 60)), ""]).encode()
-
-
-def tar(*contents):
-    file = io.BytesIO()
-    with tarfile.open(fileobj=file, mode="w", format=tarfile.USTAR_FORMAT) as archive:
-        for index, content in enumerate(contents):
-            member = tarfile.TarInfo(str(index))
-            member.size = len(content)
-            archive.addfile(member, io.BytesIO(content))
-    return file.getvalue()
+    return sources.fasta(bases.encode(), name=b"one")
 
 
 class LastByteAgain:
@@ -144,7 +129,7 @@ SAMPLES = {
     "pgm": _sample(pgm(64)),
     "fasta": _sample(fasta(5000)),
     "repeats": _sample(NOISE * 8),
-    "tar": _sample(tar(text(3000), wav(5000), NOISE)),
+    "tar": _sample(sources.tar([text(3000), wav(5000), NOISE])),
     "snml": _sample(text(300), model="snml"),
     "kt": _sample(BIASED, model="kt", order=0),
     "kt sparse": _sample(text(300), model="kt", order=8, alphabet="used"),

@@ -32,8 +32,8 @@ def letters(codes):
     return np.frombuffer(b"ACGT", np.uint8)[codes].tobytes()
 
 
-def fasta(sequence, width=60):
-    return b">sample\n" + b"".join(sequence[at : at + width] + b"\n" for at in range(0, len(sequence), width))
+def fasta(sequence, width=60, name=b"sample"):
+    return b">%b\n" % name + b"".join(sequence[at : at + width] + b"\n" for at in range(0, len(sequence), width))
 
 
 def fastq(count, echo=False):
@@ -51,18 +51,19 @@ def tone(count, seed=0):
 
 
 def wav(samples):
+    """The bytes of the array as 16-bit sound. A second axis holds the channels."""
     output = io.BytesIO()
     with wave.open(output, "wb") as file:
-        file.setparams((1, 2, 8000, 0, "NONE", ""))
+        file.setparams((samples[0].size, 2, 8000, 0, "NONE", ""))
         file.writeframes(samples.tobytes())
     return output.getvalue()
 
 
 def tar(members):
     output = io.BytesIO()
-    with tarfile.open(fileobj=output, mode="w") as archive:
+    with tarfile.open(fileobj=output, mode="w", format=tarfile.USTAR_FORMAT) as archive:
         for number, member in enumerate(members):
-            entry = tarfile.TarInfo(f"member{number}")
+            entry = tarfile.TarInfo(str(number))
             entry.size = len(member)
             archive.addfile(entry, io.BytesIO(member))
     return output.getvalue()
