@@ -3,7 +3,6 @@
 import math
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from nmlzip.coding import watch
@@ -104,8 +103,10 @@ class Workers(Generic[Result]):
         if self._resources.executor is not None:
             future = self._resources.executor.submit(job.function, *job.arguments)
         elif worth_a_thread and self._depth > 1:
-            with suppress(RuntimeError):  # no thread can start: past the process limit, or as Python exits
+            try:
                 future = self._own_pool().submit(_run, job, watcher)
+            except RuntimeError:  # no thread can start: past the process limit, or as Python exits
+                self._depth = 1  # the pool keeps each job that it refuses, so it gets no more
         self._pending.append(_Pending(job, watcher, future))
         self._memory += job.memory
 

@@ -2,6 +2,7 @@ import io
 import os
 import threading
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -41,12 +42,26 @@ def test_one_thread_or_a_small_file_starts_no_thread(toy):
     assert threads == {threading.current_thread()}
 
 
-def test_a_system_that_refuses_threads_is_no_error(monkeypatch):
-    def refuse(_):
-        raise RuntimeError("can't start new thread")
+def refuse_to_start(thread):
+    raise RuntimeError("can't start new thread")
 
-    monkeypatch.setattr(threading.Thread, "start", refuse)
+
+def test_a_system_that_refuses_threads_is_no_error(monkeypatch):
+    monkeypatch.setattr(threading.Thread, "start", refuse_to_start)
     assert nmlzip.decompress(nmlzip.compress(DATA, threads=2), threads=2) == DATA
+
+
+def test_blocks_do_not_pile_up_in_a_pool_that_has_no_thread(toy, monkeypatch):
+    monkeypatch.setattr(threading.Thread, "start", refuse_to_start)
+    blocks, alive = [], []
+
+    def note_blocks():
+        blocks.append(weakref.ref(toy.encoded.pop()[0].data))
+        alive.append(sum(block() is not None for block in blocks))
+
+    toy.during_block = note_blocks
+    nmlzip.compress(DATA, threads=2)
+    assert len(alive) == 13 and max(alive) <= 3
 
 
 def test_memory_cuts_threads_first_and_then_refuses(toy):
