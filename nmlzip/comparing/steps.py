@@ -59,11 +59,12 @@ class Code:
         resident = _peak_bytes(resource.RUSAGE_SELF)
 
         def run() -> float:
-            start = time.process_time()
-            result = transform(data)
-            seconds = time.process_time() - start
+            start, seconds, calls = time.process_time(), 0.0, 0
+            while not seconds:  # in a virtual machine the clock may not move during a short call
+                result = transform(data)
+                seconds, calls = time.process_time() - start, calls + 1
             self.target.write_bytes(result)
-            return seconds
+            return seconds / calls
 
         times = _repeat(run)
         # nmlzip compiles in a child process, which process_time leaves out.

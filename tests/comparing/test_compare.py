@@ -2,6 +2,7 @@ import bz2
 import csv
 import gzip
 import io
+import itertools
 import json
 import lzma
 import os
@@ -9,6 +10,7 @@ import shutil
 import signal
 import socket
 import sys
+import time
 from pathlib import Path
 
 import distributed
@@ -16,6 +18,7 @@ import pytest
 
 import nmlzip
 from nmlzip.comparing import coders
+from nmlzip.comparing.steps import Code
 from tests.cli.shell import HEED_SIGNALS, NOISE, TEXT, Terminal, finish, has_ended, put, start, wait_until
 
 COPY = "--custom", "copy", "cat", "cat"
@@ -41,6 +44,18 @@ def test_sizes_are_those_of_the_libraries(compared):
         assert row["compress_runs"] > 1 and row["ideal_bits"] is None
     assert result["machine"]["cpu"] and result["machine"]["versions"]["nmlzip"] == nmlzip.__version__
     assert result["coders"][2]["options"] == "level 1"
+
+
+def test_a_run_shorter_than_a_tick_of_the_clock_still_has_a_time(monkeypatch):
+    readings = itertools.count()
+    monkeypatch.setattr(time, "process_time", lambda: next(readings) // 4 / 100)
+    timing = Code(False, put("text"), Path("packed"))(coders.find_coder("gzip"))
+    assert 0.01 / 5 < timing.seconds < 0.01 / 2
+
+
+def test_a_path_object_in_sys_path_does_no_harm(compared, monkeypatch):
+    monkeypatch.setattr(sys, "path", [*sys.path, Path("elsewhere")])
+    assert compared(str(put("text")), "--coders", "gzip")["rows"][0]["verified"]
 
 
 def test_a_model_of_the_theory_has_the_figures_of_its_report(compared):
