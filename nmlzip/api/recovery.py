@@ -3,11 +3,10 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 from typing import IO, Any, Final, NamedTuple, Unpack
 
 from nmlzip.api.arguments import DecodingOptions, for_decoding
-from nmlzip.api.transport import PIECE, Sink, Source, can_seek, read_some, write_all
+from nmlzip.api.transport import PIECE, Sink, Source, can_seek, read_pieces, read_some, write_all
 from nmlzip.container.blocks import decoding_memory
 from nmlzip.container.decoding import decoding_job
 from nmlzip.container.header import Header, Place
@@ -116,7 +115,7 @@ def _seekable(source: Source) -> Iterator[Source | IO[bytes]]:
     import tempfile
 
     with tempfile.TemporaryFile() as copy:
-        copy.writelines(iter(partial(read_some, source), b""))
+        copy.writelines(read_pieces(source))
         copy.seek(0)
         yield copy
 

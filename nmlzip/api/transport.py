@@ -2,6 +2,7 @@
 
 import io
 import select
+from collections.abc import Iterator
 from typing import Any, Final, Protocol
 
 PIECE: Final = 1 << 20  # the most that is read at once, whatever a header claims
@@ -25,6 +26,12 @@ def read_some(source: Any, size: int = PIECE) -> bytes:
     if isinstance(data, str):
         raise TypeError("the file must be opened in binary mode")
     return data or b""
+
+
+def read_pieces(source: Any) -> Iterator[bytes]:
+    """The rest of the source, as it arrives."""
+    while piece := read_some(source):
+        yield piece
 
 
 def has_input(source: Any, timeout: float) -> bool:

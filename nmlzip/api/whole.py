@@ -3,12 +3,11 @@
 import io
 from collections.abc import Iterable
 from contextlib import closing
-from functools import partial
 from typing import NamedTuple, Unpack
 
 from nmlzip.api.arguments import Data, DecodingOptions, EncodingOptions, byte_view, count, for_decoding, for_encoding
 from nmlzip.api.reading import read_blocks
-from nmlzip.api.transport import Sink, Source, read_some, write_all
+from nmlzip.api.transport import Sink, Source, read_pieces, write_all
 from nmlzip.api.writing import write_pieces
 from nmlzip.container.decoding import StreamDecoder
 from nmlzip.container.encoding import StreamEncoder
@@ -45,7 +44,7 @@ def decompress(data: Data, *, max_output: int | None = None, **options: Unpack[D
 
 def compress_stream(source: Source, sink: Sink, **options: Unpack[EncodingOptions]) -> Sizes:
     """Compress the rest of `source` to `sink`, in memory that does not grow. Neither is flushed or closed."""
-    return _encode(iter(partial(read_some, source), b""), sink, StreamEncoder(*for_encoding(options)))
+    return _encode(read_pieces(source), sink, StreamEncoder(*for_encoding(options)))
 
 
 def decompress_stream(

@@ -14,6 +14,7 @@ from nmlzip.cli.operands import Operand, expand
 from nmlzip.cli.outcomes import Teller
 from nmlzip.cli.progress import Progress, showing
 from nmlzip.cli.settings import SUFFIX, Action, Settings
+from nmlzip.cli.streams import STDERR, STDIN, STDOUT
 from nmlzip.errors import LimitError
 
 _SMALL_FILE: Final = 1 << 24  # a block or two, which cannot keep many threads busy
@@ -49,8 +50,8 @@ def _shows_progress(operands: list[Operand], settings: Settings) -> bool:
     """Not where the bar would mix with other text on the terminal."""
     reads_stdin = any(operand.path == "-" for operand in operands)
     writes_stdout = settings.writes and (settings.output == "-" or (reads_stdin and not settings.output))
-    is_shared = (reads_stdin and os.isatty(0)) or (writes_stdout and os.isatty(1))
-    return os.isatty(2) and not (settings.quiet or is_shared or settings.action is Action.LIST)
+    is_shared = (reads_stdin and os.isatty(STDIN)) or (writes_stdout and os.isatty(STDOUT))
+    return os.isatty(STDERR) and not (settings.quiet or is_shared or settings.action is Action.LIST)
 
 
 class _Independence:

@@ -10,6 +10,7 @@ from typing import Final
 
 import click
 
+from nmlzip.cli.streams import STDERR
 from nmlzip.errors import NMLZipError
 from nmlzip.reporting.escaping import printable
 
@@ -17,7 +18,6 @@ OK: Final = 0
 ERROR: Final = 1
 WARNING: Final = 2
 
-_STDERR: Final = 2
 _REMEDIES: Final[dict[int | None, str]] = {
     errno.ENOENT: "check the name",
     errno.EACCES: "check the rights on the file and its folder",
@@ -76,7 +76,7 @@ def note(name: str | None, text: str) -> None:
 
 
 def has_colour() -> bool:
-    return os.isatty(_STDERR) and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return os.isatty(STDERR) and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
 def _say(name: str | None, text: str, colour: str | None) -> None:
@@ -107,4 +107,4 @@ def erase_status() -> None:
 def _write(text: str) -> None:
     # Unbuffered, so that lines of parallel runs stay whole. A broken stderr must not stop the work.
     with suppress(OSError):
-        os.write(_STDERR, text.encode(sys.getfilesystemencoding(), "backslashreplace"))
+        os.write(STDERR, text.encode(sys.getfilesystemencoding(), "backslashreplace"))

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from typing import Final
 
 from nmlzip.cli import messages, signals
+from nmlzip.cli.streams import STDERR
 from nmlzip.coding.watch import Watcher
 from nmlzip.reporting.escaping import printable
 
@@ -94,5 +95,5 @@ def _bars(progress: Progress, finished: threading.Event) -> Iterator[str]:
 
 def _columns() -> int:
     with suppress(OSError):
-        return os.get_terminal_size(2).columns or 80
+        return os.get_terminal_size(STDERR).columns or 80
     return 80

@@ -13,14 +13,13 @@ from nmlzip.cli.options import level_options, model_options, resource_options
 from nmlzip.cli.output import replacing
 from nmlzip.cli.page import check_page, is_stdout
 from nmlzip.cli.progress import Progress, showing
-from nmlzip.cli.streams import STDIN
+from nmlzip.cli.streams import STDERR, STDIN
 from nmlzip.errors import NMLZipError
 
 if TYPE_CHECKING:
     from nmlzip.models.options import Options
     from nmlzip.reporting.result import Report
 
-_STDERR: Final = 2
 _EXAMPLES: Final = """\b
 Examples:
   nmlzip report book                                the default models
@@ -96,7 +95,8 @@ def _reports(
 ) -> "Iterator[Report]":
     """Of the inputs that can be read. The others, and any broken bound, get a line on stderr."""
     from nmlzip.api.arguments import choose_resources
-    from nmlzip.reporting.measure import measure, read_pieces
+    from nmlzip.api.transport import read_pieces
+    from nmlzip.reporting.measure import measure
 
     for path in files:
         name = Operand(path).name
@@ -105,7 +105,7 @@ def _reports(
                 progress = Progress(os.fstat(source.fileno()).st_size or None)
                 progress.name = name
                 resources = choose_resources(threads=threads, memlimit=memory, progress=progress)
-                with showing(progress) if os.isatty(_STDERR) and not source.isatty() else nullcontext():
+                with showing(progress) if os.isatty(STDERR) and not source.isatty() else nullcontext():
                     made = measure(read_pieces(source), runs, name, resources, traced=traced)
         except (OSError, NMLZipError) as problem:
             messages.error(name, messages.describe(problem))

@@ -9,8 +9,9 @@ from typing import Any, Final
 
 STDIN: Final = 0
 STDOUT: Final = 1
+STDERR: Final = 2
 
-_STANDARD: Final = {"stdin": STDIN, "stdout": STDOUT, "stderr": 2}
+_STANDARD: Final = {"stdin": STDIN, "stdout": STDOUT, "stderr": STDERR}
 
 
 def descriptor_named(path: str) -> int | None:

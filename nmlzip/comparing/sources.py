@@ -19,14 +19,13 @@ import numpy as np
 from nmlzip.comparing import corpora
 from nmlzip.comparing.results import Truth
 from nmlzip.theory.counts import ml_bits
-from nmlzip.theory.regret import worst_sequence
+from nmlzip.theory.regret import ESTIMATORS, worst_sequence
 
 Table: TypeAlias = dict[str, list[float]]
 
 MANIFEST: Final = "nmlzip-sources.json"
 DEFAULT_LENGTHS: Final = (1 << 10, 1 << 12, 1 << 14, 1 << 16)
 LONGEST: Final = 1 << 26
-ESTIMATORS: Final = ("snml", "kt", "plugin", "laplace")
 BYTE_VALUES: Final = 256
 MIXING_STEPS: Final = 1 << 12  # far more than any of the chains needs to forget where it began
 

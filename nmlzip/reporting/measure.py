@@ -2,11 +2,10 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 from typing import Any, Final, cast
 
-from nmlzip.api import transport
 from nmlzip.api.arguments import Data, byte_view, choose_resources
+from nmlzip.api.transport import Source, read_pieces
 from nmlzip.container import Cutter
 from nmlzip.container.blocks import encoding_memory
 from nmlzip.container.workers import Job, Resources, Workers
@@ -21,7 +20,7 @@ _WORTH_A_THREAD: Final = 1 << 16
 
 
 def report(
-    data: "Data | transport.Source",
+    data: "Data | Source",
     *,
     model: str | Iterable[str] | None = None,
     order: int | Iterable[int] | None = None,
@@ -40,10 +39,6 @@ def report(
     runs = plan(_several(model), _several(order), data, **options)
     pieces = read_pieces(data) if hasattr(data, "read") else [byte_view(data)]
     return measure(pieces, runs, name, choose_resources(threads=threads, memlimit=memlimit), traced=plots)
-
-
-def read_pieces(source: Any) -> Iterator[bytes]:
-    return iter(partial(transport.read_some, source), b"")
 
 
 def measure(

@@ -6,10 +6,10 @@ from typing import Any, Final
 from nmlzip.api.arguments import choose_options
 from nmlzip.models import registry
 from nmlzip.models.options import Options
+from nmlzip.theory.regret import ESTIMATORS
 
 DEFAULT_MODELS: Final = ("snml", "kt", "plugin", "nml", "mix")
 DEFAULT_ORDERS: Final = (0, 1, 2)
-_ESTIMATORS: Final = ("snml", "kt", "plugin", "laplace")  # the other models have an order of their own, or choose one
 _FOR_EVERY_MODEL: Final = ("level", "block_size")
 _OWN_MODEL: Final = "own"
 
@@ -49,4 +49,5 @@ def _default_models(given: dict[str, Any]) -> Iterable[str]:
 
 
 def _orders_of(model: str, asked: Sequence[int]) -> Sequence[int | None]:
-    return asked or (DEFAULT_ORDERS if model in _ESTIMATORS else (None,))
+    """The other models have an order of their own, or choose one."""
+    return asked or (DEFAULT_ORDERS if model in ESTIMATORS else (None,))

@@ -11,6 +11,7 @@ from nmlzip.theory.complexity import parametric_complexity
 from nmlzip.theory.lengths import Integers, alphabet_size, each, whole_numbers
 from nmlzip.theory.special import LOG2_E, Floats, log_factorial_excess, log_rising, phi, snml_weight
 
+ESTIMATORS: Final = ("snml", "kt", "plugin", "laplace")
 PSEUDOCOUNTS: Final = {"kt": 0.5, "laplace": 1.0}
 _EXACT_ROUNDS: Final = 1024  # of sNML's round robin; past them an expansion is good to 1e-7
 

@@ -14,7 +14,6 @@ MAX_ENUMERATED_ORDER: Final = 4
 class SecondLevel(NamedTuple):
     complexities: list[float]  # the exact log C of each order
     factorised_totals: list[float]  # the probability that each order's fNML score hands out in all
-    shares: list[float]  # of the normaliser D, from the sequences on which each order wins
     log_normaliser: float  # log D: what it costs not to know the order
 
 
@@ -25,9 +24,8 @@ def second_level_nml(n: int, max_order: int) -> SecondLevel:
     fits, penalties = zip(*(_fit_and_penalty(n, order) for order in range(max_order + 1)), strict=True)
     complexities = [log_sum(-fit) for fit in fits]
     lengths = np.array(fits) + np.array(complexities)[:, None]
-    shares = np.bincount(lengths.argmin(axis=0), np.exp2(-lengths.min(axis=0)), minlength=max_order + 1)
     factorised = np.exp2(-np.add(fits, penalties)).sum(axis=1)
-    return SecondLevel(complexities, factorised.tolist(), shares.tolist(), float(np.log2(shares.sum())))
+    return SecondLevel(complexities, factorised.tolist(), log_sum(-lengths.min(axis=0)))
 
 
 def _fit_and_penalty(n: int, order: int) -> tuple[Floats, Floats]:

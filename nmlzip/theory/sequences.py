@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 
 from nmlzip.theory import counts
 from nmlzip.theory.lengths import MAX_LENGTH, Integers, alphabet_size, total, whole_numbers
-from nmlzip.theory.regret import PSEUDOCOUNTS
+from nmlzip.theory.regret import ESTIMATORS, PSEUDOCOUNTS
 from nmlzip.theory.special import phi, snml_weight
 
-MODELS: Final = ("nml", "snml", "kt", "plugin", "laplace", "two-part")
+MODELS: Final = ("nml", *ESTIMATORS, "two-part")
 
 
 class Counts(NamedTuple):

@@ -144,11 +144,11 @@ os.{function} = broken
 def during_coding(statement):
     """A prelude that runs a statement once the command has read the first part of its input."""
     return f"""
-from nmlzip.api import reading, whole
-def read(*a, real=whole.read_some, first=[True]):
+from nmlzip.api import reading, transport
+def read(*a, real=transport.read_some, first=[True]):
     data = real(*a)
     if first and first.pop():
         {statement}
     return data
-reading.read_some = whole.read_some = read
+reading.read_some = transport.read_some = read
 """

@@ -90,8 +90,8 @@ from nmlzip.models import registry, stored
 type(registry.model('mix')).encode = lambda self, block, options: stored.store(block.data[::-1])
 """,
         """
-from nmlzip.api import whole
-whole.read_some = lambda source, real=whole.read_some: real(source).replace(b'log', b'LOG')
+from nmlzip.api import transport
+transport.read_some = lambda source, real=transport.read_some: real(source).replace(b'log', b'LOG')
 """,
     ],
     ids=["in a model", "before the checksum"],

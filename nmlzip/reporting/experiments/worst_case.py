@@ -13,12 +13,13 @@ from nmlzip.reporting.document import Plot
 from nmlzip.reporting.drawing import INK, label_axes
 from nmlzip.reporting.experiments.outcome import Column, Outcome, Results
 from nmlzip.theory.counts import within
+from nmlzip.theory.regret import ESTIMATORS
 from nmlzip.theory.special import Floats
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MODELS: Final = ("nml", "snml", "kt", "plugin", "laplace")
+_MODELS: Final = ("nml", *ESTIMATORS)
 _APPROXIMATIONS: Final = {
     "Rissanen's eq. 9": theory.rissanen_approximation,
     "Szpankowski": theory.szpankowski_approximation,
