@@ -61,7 +61,7 @@ def byte_view(data: Data) -> memoryview:
         view = memoryview(data)
     except TypeError:
         raise TypeError(f"a bytes-like object is required, not {type(data).__name__!r}") from None
-    if view.format == "O":
+    if "O" in "".join(view.format.split(":")[::2]):  # the names of a record's fields stand between colons
         raise TypeError("a buffer of objects has no bytes to compress")
     return view.cast("B") if view.c_contiguous and view.nbytes else memoryview(view.tobytes())
 
@@ -121,16 +121,22 @@ def choose_resources(
 
 
 def for_encoding(keywords: EncodingOptions, data: object = None) -> tuple[Options, Resources]:
-    choices: dict[str, Any] = dict(keywords)
+    choices = _checked(keywords, EncodingOptions.__optional_keys__)
     means = {name: choices.pop(name) for name in Resources._fields if name in choices}
     return choose_options(data, **choices), choose_resources(**means)
 
 
 def for_decoding(keywords: DecodingOptions) -> tuple[Resources, Any]:
     """The resources and the predictor."""
-    means: dict[str, Any] = dict(keywords)
+    means = _checked(keywords, DecodingOptions.__optional_keys__)
     predictor = means.pop("predictor", None)
     return choose_resources(**means), predictor
+
+
+def _checked(keywords: DecodingOptions, known: frozenset[str]) -> dict[str, Any]:
+    if unknown := keywords.keys() - known:
+        raise TypeError(f"there is no option {min(unknown)!r} here; the options are {', '.join(sorted(known))}")
+    return dict(keywords)
 
 
 def count(name: str, value: SupportsIndex) -> int:

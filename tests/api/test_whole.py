@@ -69,10 +69,10 @@ def test_other_arrays_give_the_layout_of_their_numbers(toy, dtype, layout):
     assert {(options.dtype, options.shape) for _, options in toy.encoded} == {layout}
 
 
-OBJECTS = np.array([object()])
+OBJECTS, RECORDS = np.array([object()]), np.zeros(1, "i4,O")
 
 
-@pytest.mark.parametrize("data", ["text", None, 5, [1], OBJECTS, memoryview(OBJECTS), np.zeros(1, "i4,O")])
+@pytest.mark.parametrize("data", ["text", None, 5, [1], OBJECTS, memoryview(OBJECTS), RECORDS, memoryview(RECORDS)])
 def test_things_without_bytes_are_type_errors(data):
     for call in nmlzip.compress, nmlzip.decompress, nmlzip.Compressor().compress, nmlzip.Decompressor().decompress:
         with pytest.raises(TypeError):
@@ -85,12 +85,22 @@ def test_things_without_bytes_are_type_errors(data):
         *((ValueError, {name: -1}) for name in ("level", "threads", "memlimit", "block_size")),
         *((TypeError, {name: 1.5}) for name in ("level", "threads", "memlimit", "model", "executor", "shape")),
         (ValueError, {"model": "lzma"}),
-        (TypeError, {"preset": 9}),
     ],
 )
 def test_bad_options(error, options):
     with pytest.raises(error):
         nmlzip.compress(b"", **options)
+
+
+def test_a_field_may_be_named_like_the_code_for_objects():
+    assert nmlzip.decompress(nmlzip.compress(memoryview(np.zeros(2, [("O", "i4")])))) == bytes(8)
+
+
+def test_an_unknown_option_is_named_beside_the_known_ones():
+    with pytest.raises(TypeError, match=r"no option 'preset'.* level,"):
+        nmlzip.compress(b"", preset=9)
+    with pytest.raises(TypeError, match=r"no option 'level'.* memlimit,"):
+        nmlzip.decompress(b"", level=9)
 
 
 def test_max_output_counts_over_streams_and_is_never_exceeded(toy):
