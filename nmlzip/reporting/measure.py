@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from mmap import mmap
 from typing import Any, Final, cast
 
 from nmlzip.api.arguments import Data, byte_view, choose_resources
@@ -37,7 +38,8 @@ def report(
     the report also follows each code along the input, which takes longer.
     """
     runs = plan(_several(model), _several(order), data, **options)
-    pieces = read_pieces(data) if hasattr(data, "read") else [byte_view(data)]
+    is_file = hasattr(data, "read") and not isinstance(data, mmap)  # that is a buffer too, as `compress` takes it
+    pieces = read_pieces(data) if is_file else [byte_view(cast(Data, data))]
     return measure(pieces, runs, name, choose_resources(threads=threads, memlimit=memlimit), traced=plots)
 
 

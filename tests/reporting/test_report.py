@@ -4,6 +4,7 @@ import dataclasses
 import io
 import json
 import math
+import mmap
 import tracemalloc
 
 import numpy as np
@@ -74,6 +75,12 @@ def test_figures_add_up_over_blocks_whatever_the_source_and_threads():
     parts = [nmlzip.report(data[start : start + (1 << 16)], **options)[0] for start in range(0, len(data), 1 << 16)]
     for name in "ml_bits", "ideal_bits", "payload_bits", "bound_bits", "minimax_bits":
         assert getattr(whole, name) == pytest.approx(sum(getattr(part, name) for part in parts))
+
+
+def test_a_mapped_file_counts_whole_wherever_its_position_is():
+    with mmap.mmap(-1, len(TEXT)) as mapped:
+        mapped.write(TEXT)
+        assert nmlzip.report(mapped, model="kt", order=0) == nmlzip.report(TEXT, model="kt", order=0)
 
 
 def test_memory_does_not_grow_with_the_input():
