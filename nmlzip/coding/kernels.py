@@ -7,7 +7,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, Final, NamedTuple, TypeAlias
+from typing import IO, Any, Final, NamedTuple, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -116,17 +116,17 @@ def _compile_in_child(request: Request) -> cache.Compiled:
 
     environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
     # Numba would optimise every step again in each of its callers; the compiler does it once, at the end.
-    environment |= {"NUMBA_OPT": "0", "OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": os.pathsep.join(sys.path)}
+    environment |= {"NUMBA_OPT": "0", "OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": os.pathsep.join(map(str, sys.path))}
     command, pipe = [sys.executable, "-P", "-m", "nmlzip.coding.compiler"], subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=environment, process_group=0) as child:
         try:
-            message: bytes | None = pickle.dumps(request)
+            # Not through `communicate`, which never sends the rest of its input once it has timed out.
+            pickle.dump(request, cast(IO[bytes], child.stdin))
             while True:
                 try:
-                    output, complaint = child.communicate(message, timeout=0.1)
+                    output, complaint = child.communicate(timeout=0.1)
                     break
                 except subprocess.TimeoutExpired:
-                    message = None
                     watch.current().check()
         finally:
             child.kill()

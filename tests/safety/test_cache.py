@@ -43,6 +43,15 @@ def test_many_processes_on_a_cold_cache(tmp_path):
     assert entries == {path: path.stat().st_ino for path in entries}  # used, not written again
 
 
+def test_compiling_survives_a_stalled_caller_and_a_path_object_in_sys_path(tmp_path):
+    awkward_caller = """
+import itertools, pathlib, subprocess, sys
+subprocess._time = itertools.chain([0], itertools.repeat(1)).__next__
+sys.path.append(pathlib.Path("elsewhere"))
+"""
+    assert run(*KT, data=TEXT, prelude=awkward_caller, env={"NMLZIP_CACHE_DIR": str(tmp_path)}) == expected()
+
+
 def test_works_without_a_home_a_temporary_folder_or_a_second_process(tmp_path):
     bare_container = """
 import pwd, subprocess
