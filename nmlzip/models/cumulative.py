@@ -3,13 +3,16 @@
 A symbol's weight is `slope * count + rest`. A row holds 16 running totals of counts, then 16 of rests. The first row
 sums groups of 16 symbols, and one more row follows for each group. Rests are stored less that of an unseen symbol, so
 a new table is all zeros.
+
+A symbol is coded by `weigh`, `choose_group` and `code_in_group`, and only the last reads more than the first row. Their
+state has `tables`, `alphabet_size`, and 64 zeroed int32s in `starts` for the decoder's search.
 """
 
 from typing import Final, TypeAlias
 
 import numpy as np
 
-from nmlzip.coding.coder import PRECISION, UNITS
+from nmlzip.coding.coder import UNITS
 from nmlzip.coding.intervals import commit, quantile
 from nmlzip.coding.jit import Record, Span, inline, pick, prefetch
 from nmlzip.coding.lanes import LANES, Lanes, convert, count_true, load, minimum, repeat, running_total, store, where
@@ -19,12 +22,12 @@ Weights: TypeAlias = tuple[float, int, float]  # the slope, an unseen symbol's r
 
 
 @inline
-def _one_to_sixteen() -> Lanes:
+def one_to_sixteen() -> Lanes:
     return running_total(repeat(1, np.int32))
 
 
 @inline
-def _row_of(table: int, symbol: int) -> int:
+def row_of(table: int, symbol: int) -> int:
     return table + ROW * (1 + (symbol >> 4))
 
 
@@ -35,7 +38,7 @@ def _before(tables: Span, row: int, lane: int) -> int:
 
 @inline
 def count_of(tables: Span, table: int, symbol: int) -> int:
-    row = _row_of(table, symbol)
+    row = row_of(table, symbol)
     return tables[row + (symbol & 15)] - _before(tables, row, symbol & 15)
 
 
@@ -46,7 +49,7 @@ def total_rest(tables: Span, table: int, size: int, unseen_rest: int) -> int:
 
 @inline
 def _add_from(tables: Span, row: int, lane: int, count: int, rest: int) -> None:
-    onward = _one_to_sixteen() > lane
+    onward = one_to_sixteen() > lane
     store(tables, row, load(tables, row) + where(onward, repeat(count, np.int32), 0))
     store(tables, row + LANES, load(tables, row + LANES) + where(onward, repeat(rest, np.int32), 0))
 
@@ -54,24 +57,25 @@ def _add_from(tables: Span, row: int, lane: int, count: int, rest: int) -> None:
 @inline
 def add(tables: Span, table: int, symbol: int, count: int, rest: int) -> None:
     _add_from(tables, table, symbol >> 4, count, rest)
-    _add_from(tables, _row_of(table, symbol), symbol & 15, count, rest)
+    _add_from(tables, row_of(table, symbol), symbol & 15, count, rest)
+
+
+@inline
+def set_row(tables: Span, row: int, counts: Lanes, rests: Lanes) -> None:
+    store(tables, row, counts)
+    store(tables, row + LANES, rests)
 
 
 @inline
 def erase(tables: Span, table: int, symbol: int) -> None:
     """Zero the two rows that the symbol is in."""
-    zeros, row = repeat(0, np.int32), _row_of(table, symbol)
-    store(tables, table, zeros)
-    store(tables, table + LANES, zeros)
-    store(tables, row, zeros)
-    store(tables, row + LANES, zeros)
+    zeros = repeat(0, np.int32)
+    set_row(tables, table, zeros, zeros)
+    set_row(tables, row_of(table, symbol), zeros, zeros)
 
 
 @inline
-def prefetch_rows(tables: Span, table: int, symbol: int) -> None:
-    row = _row_of(table, symbol)
-    prefetch(tables, table)
-    prefetch(tables, table + LANES)
+def prefetch_row(tables: Span, row: int) -> None:
     prefetch(tables, row)
     prefetch(tables, row + LANES)
 
@@ -80,7 +84,7 @@ def prefetch_rows(tables: Span, table: int, symbol: int) -> None:
 def _start(tables: Span, table: int, symbol: int, through: int, weights: Weights) -> int:
     """Where the symbol's interval starts, or with `through` set to 1 where it ends."""
     slope, unseen_rest, scale = weights
-    row, group, lane = _row_of(table, symbol), symbol >> 4, (symbol & 15) + through
+    row, group, lane = row_of(table, symbol), symbol >> 4, (symbol & 15) + through
     counts = _before(tables, table, group) + _before(tables, row, lane)
     rests = _before(tables, table + LANES, group) + _before(tables, row + LANES, lane)
     return symbol + through + int((slope * counts + (rests + (symbol + through) * unseen_rest)) * scale)
@@ -95,37 +99,47 @@ def _starts(counts: Lanes, rests: Lanes, symbols: Lanes, weights: Weights) -> La
 
 
 @inline
-def _find(tables: Span, table: int, size: int, weights: Weights, unit: int, starts: Span) -> tuple[int, int, int]:
-    """The symbol whose interval holds the unit, with its start and end; below `size` even if no interval does."""
-    ends = _starts(load(tables, table), load(tables, table + LANES), _one_to_sixteen() * LANES, weights)
-    store(starts, LANES, ends)
-    group = min(count_true(ends <= unit), size - 1 >> 4)
-    row = _row_of(table, LANES * group)
+def weigh(state: Record, table: int, slope: float, unseen_rest: int) -> tuple[Weights, float]:
+    """The weights, and their total. Each symbol gets a unit besides its share."""
+    tables, size = state.tables, state.alphabet_size
+    total = slope * tables[table + LANES - 1] + total_rest(tables, table, size, unseen_rest)
+    return (slope, unseen_rest, (UNITS - size) / total), total
+
+
+@inline
+def choose_group(coder: Record, decoding: bool, symbol: int, state: Record, table: int, weights: Weights) -> int:
+    """The symbol's group. A decoder's is within the alphabet even if no interval holds the next unit."""
+    if not decoding:
+        return symbol >> 4
+    if state.alphabet_size <= LANES:
+        return 0
+    tables = state.tables
+    ends = _starts(load(tables, table), load(tables, table + LANES), one_to_sixteen() * LANES, weights)
+    store(state.starts, LANES, ends)
+    return min(count_true(ends <= quantile(coder)), state.alphabet_size - 1 >> 4)
+
+
+@inline
+def _find_in_group(state: Record, table: int, weights: Weights, group: int, unit: int) -> tuple[int, int, int]:
+    """The symbol whose interval holds the unit, with its start and end; within the alphabet even if none does."""
+    tables, starts, row = state.tables, state.starts, row_of(table, LANES * group)
     counts = load(tables, row) + _before(tables, table, group)
     rests = load(tables, row + LANES) + _before(tables, table + LANES, group)
-    ends = _starts(counts, rests, _one_to_sixteen() + LANES * group, weights)
+    ends = _starts(counts, rests, one_to_sixteen() + LANES * group, weights)
     starts[3 * LANES - 1] = starts[LANES - 1 + group]
     store(starts, 3 * LANES, ends)
-    lane = min(count_true(ends <= unit), size - 1 - LANES * group)
+    lane = min(count_true(ends <= unit), state.alphabet_size - 1 - LANES * group)
     return LANES * group + lane, starts[3 * LANES - 1 + lane], starts[3 * LANES + lane]
 
 
 @inline
-def code_symbol(
-    coder: Record, decoding: bool, symbol: int, state: Record, table: int, slope: float, unseen_rest: int
-) -> tuple[int, float]:
-    """Code one symbol; each gets a unit besides its share. Returns it and the total weight.
-
-    The state has `tables`, `alphabet_size`, and 64 zeroed int32s in `starts` for the decoder's search.
-    """
-    tables, size = state.tables, state.alphabet_size
-    total = slope * tables[table + LANES - 1] + total_rest(tables, table, size, unseen_rest)
-    weights = slope, unseen_rest, (UNITS - size) / total
+def code_in_group(
+    coder: Record, decoding: bool, symbol: int, state: Record, table: int, weights: Weights, group: int
+) -> int:
+    """Code the symbol, and return it."""
     if decoding:
-        unit = quantile(coder)
-        prefetch_rows(tables, table, unit >> PRECISION - 8)  # tables that miss the cache tend to be flat
-        symbol, start, end = _find(tables, table, size, weights, unit, state.starts)
+        symbol, start, end = _find_in_group(state, table, weights, group, quantile(coder))
     else:
-        start, end = _start(tables, table, symbol, 0, weights), _start(tables, table, symbol, 1, weights)
+        start, end = _start(state.tables, table, symbol, 0, weights), _start(state.tables, table, symbol, 1, weights)
     commit(coder, decoding, start, end - start)
-    return symbol, total
+    return symbol

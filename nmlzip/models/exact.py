@@ -79,5 +79,4 @@ def markov_account(coded: Coded, meter: Meter, model: str, data: Bytes, alphabet
         order=order,
         symbols=len(symbols),
         alphabet_size=alphabet.size,
-        alphabet_bits=alphabet.naming_bits,
     )

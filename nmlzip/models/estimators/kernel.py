@@ -3,14 +3,25 @@
 import math
 from typing import Final
 
-from nmlzip.coding.intervals import has_room, note
+from nmlzip.coding.coder import PRECISION
+from nmlzip.coding.intervals import has_room, note, quantile
 from nmlzip.coding.jit import Record, inline, prefetch
-from nmlzip.models.cumulative import add, code_symbol, count_of, erase, prefetch_rows, total_rest
-from nmlzip.models.estimators.memory import HAS_TABLE, LIST, LISTED, SLOT
+from nmlzip.models.cumulative import (
+    add,
+    choose_group,
+    code_in_group,
+    count_of,
+    erase,
+    prefetch_row,
+    row_of,
+    total_rest,
+    weigh,
+)
+from nmlzip.models.estimators import packs
+from nmlzip.models.estimators.memory import HAS_TABLE, LIST, LISTED, SCRATCH, SLOT
 from nmlzip.models.estimators.weights import UNSEEN_SYMBOLS
 from nmlzip.models.steps import find_slot, home_slot
 
-_SCRATCH: Final = 0
 _AHEAD: Final = 12
 _WORDS: Final = SLOT // 8
 _RESCALE_BITS: Final = 512
@@ -25,20 +36,21 @@ def _snml_weight(state: Record, count: int) -> float:
 
 
 @inline
-def _learn(coder: Record, state: Record, number: int, symbol: int) -> None:
-    table = number * state.table_length
-    count = count_of(state.tables, table, symbol)
-    add(state.tables, table, symbol, 1, state.rest_steps[min(count, len(state.rest_steps) - 1)])
-    if coder.measuring and len(state.snml_weights):
-        state.snml_gains[number] += _snml_weight(state, count + 1) - _snml_weight(state, count)
+def _learn(state: Record, number: int, symbol: int, count: int) -> None:
+    add(state.tables, number * state.table_length, symbol, 1, state.rest_steps[min(count, len(state.rest_steps) - 1)])
 
 
 @inline
-def _measure(coder: Record, state: Record, number: int, symbol: int, slope: float, total: float, position: int) -> None:
-    count = count_of(state.tables, number * state.table_length, symbol)
+def _add_gain(coder: Record, state: Record, owner: int, count: int) -> None:
+    if coder.measuring and len(state.snml_weights):
+        state.snml_gains[owner] += _snml_weight(state, count + 1) - _snml_weight(state, count)
+
+
+@inline
+def _measure(coder: Record, state: Record, owner: int, count: int, slope: float, total: float, position: int) -> None:
     reserved = state.alphabet_size
     if len(state.snml_weights):
-        probability = _snml_weight(state, count) / (state.alphabet_size + state.snml_gains[number])
+        probability = _snml_weight(state, count) / (state.alphabet_size + state.snml_gains[owner])
         reserved += 1  # its rounded weights are low by up to 2^-24 of themselves
     else:
         probability = (slope * count + state.unseen_rest + (count > 0) * state.rest_steps[0]) / total
@@ -50,24 +62,19 @@ def _measure(coder: Record, state: Record, number: int, symbol: int, slope: floa
 
 
 @inline
-def _own_table(state: Record, context: int) -> int:
-    if state.directory[context] == 0:
-        state.tables_given += 1
-        state.directory[context] = state.tables_given
-    return state.directory[context]
-
-
-@inline
 def _open_table(coder: Record, state: Record, slot: int) -> int:
     """The number of a table that holds the slot's counts: its own, or the scratch table."""
     listed = state.slot_bytes[8 * slot + LISTED]
     if listed == HAS_TABLE:
         return state.slot_words[slot + _WORDS - 1]
     state.tables_given += listed == state.list_length
-    number = state.tables_given if listed == state.list_length else _SCRATCH
+    number = state.tables_given if listed == state.list_length else SCRATCH
     for index in range(listed):
-        _learn(coder, state, number, state.slot_bytes[8 * slot + LIST + index])
-    if number != _SCRATCH:
+        symbol = state.slot_bytes[8 * slot + LIST + index]
+        count = count_of(state.tables, number * state.table_length, symbol)
+        _add_gain(coder, state, number, count)
+        _learn(state, number, symbol, count)
+    if number != SCRATCH:
         state.slot_bytes[8 * slot + LISTED] = HAS_TABLE
         state.slot_words[slot + _WORDS - 1] = number
     return number
@@ -78,8 +85,8 @@ def _extend_list(state: Record, slot: int, symbol: int) -> None:
     """Add the symbol to the slot's list, and leave the scratch table empty again."""
     listed = state.slot_bytes[8 * slot + LISTED]
     for index in range(listed):
-        erase(state.tables, _SCRATCH, state.slot_bytes[8 * slot + LIST + index])
-    state.snml_gains[_SCRATCH] = 0
+        erase(state.tables, SCRATCH, state.slot_bytes[8 * slot + LIST + index])
+    state.snml_gains[SCRATCH] = 0
     state.slot_bytes[8 * slot + LIST + listed] = symbol
     state.slot_bytes[8 * slot + LISTED] = listed + 1
 
@@ -91,32 +98,67 @@ def _fetch_ahead(state: Record, position: int, slots: int) -> None:
     if slots:
         prefetch(state.slot_words, _WORDS * home_slot(slots, context, state.hash_factor))
     else:
-        prefetch_rows(state.tables, state.directory[context] * state.table_length, symbol)
+        entry = state.directory[context]  # the form that it does not have is number 0, which is in the cache
+        table = max(entry, SCRATCH) * state.table_length
+        prefetch_row(state.tables, table)
+        prefetch_row(state.tables, row_of(table, symbol))
+        packs.fetch(state, max(-entry, 0))
     state.context_ahead = (context << state.symbol_bits | symbol) & state.context_mask
 
 
 @inline
+def _fetch_likely_rows(coder: Record, state: Record, table: int, context: int) -> None:
+    """A decoder can only guess: that the table is flat, or that these are high bytes of 16-bit samples."""
+    prefetch_row(state.tables, row_of(table, quantile(coder) >> PRECISION - 8))
+    prefetch_row(state.tables, row_of(table, context >> 8 & 255))
+
+
+@inline
+def _code_symbol(
+    coder: Record, decoding: bool, state: Record, position: int, context: int, entry: int, is_packed: bool
+) -> tuple[int, float, float]:
+    """Code from the table or pack that `entry` names. Returns the symbol, the slope and the total weight."""
+    symbol, table, slope = state.symbols[position], max(entry, SCRATCH) * state.table_length, state.slope
+    if is_packed:
+        packs.write_groups(state, -entry, SCRATCH)
+    elif decoding:
+        _fetch_likely_rows(coder, state, table, context)
+    if slope == UNSEEN_SYMBOLS:
+        slope = float(max(total_rest(state.tables, table, state.alphabet_size, state.unseen_rest), 1))
+    weights, total = weigh(state, table, slope, state.unseen_rest)
+    group = choose_group(coder, decoding, symbol, state, table, weights)
+    if is_packed:
+        packs.write_row(state, -entry, SCRATCH, group)
+    return code_in_group(coder, decoding, symbol, state, table, weights, group), slope, total
+
+
+@inline
 def code_chunk(coder: Record, decoding: bool, state: Record) -> int:
-    symbols, tables, size, unseen_rest = state.symbols, state.tables, state.alphabet_size, state.unseen_rest
     position, context, slots = state.position, state.context, len(state.slot_words) // _WORDS
     is_sparse = slots > 0
-    while position < len(symbols) and has_room(coder):
+    while position < len(state.symbols) and has_room(coder):
         if not decoding:
             _fetch_ahead(state, position, slots)
         slot = find_slot(state.slot_words, 0, slots, _WORDS, context, state.hash_factor) if is_sparse else 0
-        number = _open_table(coder, state, slot) if is_sparse else _own_table(state, context)
-        table, slope = number * state.table_length, state.slope
-        if slope == UNSEEN_SYMBOLS:
-            slope = float(max(total_rest(tables, table, size, unseen_rest), 1))
-        symbol, total = code_symbol(coder, decoding, symbols[position], state, table, slope, unseen_rest)
+        entry = _open_table(coder, state, slot) if is_sparse else state.directory[context]
+        number, is_packed = max(entry, SCRATCH), entry <= 0 and not is_sparse
+        symbol, slope, total = _code_symbol(coder, decoding, state, position, context, entry, is_packed)
+        count = count_of(state.tables, number * state.table_length, symbol)
         if decoding:
-            symbols[position] = symbol
+            state.symbols[position] = symbol
         elif coder.measuring:
-            _measure(coder, state, number, symbol, slope, total, position)
-        if number == _SCRATCH:
+            owner = number if is_sparse else context
+            _measure(coder, state, owner, count, slope, total, position)
+            _add_gain(coder, state, owner, count)
+        if number != SCRATCH:
+            _learn(state, number, symbol, count)
+        elif is_sparse:
             _extend_list(state, slot, symbol)
+        elif count < packs.HIGHEST_COUNT:
+            state.directory[context] = -packs.increment(state, -entry, symbol, count)
         else:
-            _learn(coder, state, number, symbol)
+            number = state.directory[context] = packs.promote(state, -entry)
+            _learn(state, number, symbol, count)
         context = (context << state.symbol_bits | symbol) & state.context_mask
         position += 1
     state.position, state.context = position, context

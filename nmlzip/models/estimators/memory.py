@@ -1,19 +1,29 @@
 """Where an estimator keeps its counts. None of this shapes the bitstream.
 
-If a block is long for its number of contexts, a directory gives each one a table on its first visit. Otherwise contexts
-go in a hash table of slots. A slot lists the few symbols that its context has seen, and is given a table only once that
-list is full. Table 0 is scratch space, in which a list is replayed.
+A table of running totals is quick to code from, but takes 2 KiB, and a decoder waits for each one that is not in the
+CPU's cache. So a context starts in a smaller form, and is given a table only once it outgrows that. Until then its
+counts are written out in table 0, the scratch table, on each visit.
+
+- If a block is long for its number of contexts, a directory gives each one a *pack*, which holds counts below 16.
+- Otherwise contexts go in a hash table, whose *slots* list the few symbols that their context has seen.
 """
 
+from functools import cache
 from typing import Final, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nmlzip.coding.state import Layout, Pointer, State, aligned_zeros
 from nmlzip.models.alphabets import Alphabet
 from nmlzip.models.base import Bytes
 from nmlzip.models.estimators.weights import weights
 from nmlzip.models.exact import random_hash_factor
+
+SCRATCH: Final = 0
+PACK_BITS: Final = 4  # of each count
+PACK_WORDS: Final = PACK_BITS * 256 // 16
+_SMALL_DIRECTORY: Final = 1 << 16  # up to this length, it pays even if there are more contexts than symbols
 
 # A slot, in bytes: the context (8), how many symbols are listed (1), and the list or the number of a table.
 SLOT: Final = 32
@@ -41,8 +51,11 @@ ESTIMATOR: Final = Layout(
     table_length="i8",
     starts=("i4", 64),
     tables_given="i8",
-    snml_gains=Pointer("f8"),  # for each table, the unrounded total weight less that of an empty one
-    directory=Pointer("i4"),
+    snml_gains=Pointer("f8"),  # unrounded total weights less an empty context's; by directory entry, or by table
+    directory=Pointer("i4"),  # for each context, the number of its table or minus its pack
+    packs=Pointer("u2"),
+    packs_given="i8",
+    pack_rests=("i4", 1 << PACK_BITS),  # rest(c) - rest(0)
     slot_bytes=Pointer("u1"),
     slot_words=Pointer("i8"),
     list_length="i8",
@@ -56,19 +69,22 @@ class Plan(NamedTuple):
     tables: int
     table_length: int
     directory: int = 0
+    packs: int = 0
     slots: int = 0
     list_length: int = 0
 
     @property
     def size(self) -> int:
-        return self.tables * (4 * self.table_length + 8) + 4 * self.directory + self.slots * SLOT
+        counts = 4 * self.table_length * self.tables + 2 * PACK_WORDS * self.packs + SLOT * self.slots
+        return counts + 4 * self.directory + 8 * (self.directory or self.tables)
 
 
 def plan(symbols: int, alphabet: Alphabet, order: int) -> Plan:
     contexts = 1 << order * _symbol_bits(alphabet)
     table_length = 32 * (1 + -(-alphabet.size // 16))  # in int32s, as `cumulative.py` lays it out
-    if contexts * _LONGEST_LIST <= symbols:
-        return Plan(1 + contexts, table_length, directory=contexts)
+    if contexts <= max(symbols // _LONGEST_LIST, min(4 * symbols, _SMALL_DIRECTORY)):
+        tables = 1 + min(contexts, symbols >> PACK_BITS)
+        return Plan(tables, table_length, directory=contexts, packs=1 + min(contexts, symbols))
     list_length = min(max(symbols * 4 * table_length // _TABLE_BUDGET, _SHORTEST_LIST), _LONGEST_LIST)
     tables = 1 + min(contexts, symbols // (list_length + 1))
     return Plan(tables, table_length, slots=1 + 3 * min(contexts, symbols) // 2, list_length=list_length)
@@ -87,8 +103,10 @@ def new_state(symbols: Bytes, name: str, alphabet: Alphabet, order: int) -> Stat
         context_mask=(1 << context_bits) - 1 if context_bits < 64 else -1,
         tables=aligned_zeros(layout.tables * layout.table_length, np.int32),
         table_length=layout.table_length,
-        snml_gains=np.zeros(layout.tables),
+        snml_gains=np.zeros(layout.directory or layout.tables),
         directory=np.zeros(layout.directory, np.int32),
+        packs=aligned_zeros(layout.packs * PACK_WORDS, np.uint16),
+        pack_rests=_pack_rests(name),
         slot_bytes=slots,
         slot_words=slots.view(np.int64),
         list_length=layout.list_length,
@@ -96,6 +114,12 @@ def new_state(symbols: Bytes, name: str, alphabet: Alphabet, order: int) -> Stat
         likelihood=1.0,
         **weights(name)._asdict(),
     )
+
+
+@cache
+def _pack_rests(name: str) -> NDArray[np.int32]:
+    steps = weights(name).rest_steps.take(range((1 << PACK_BITS) - 1), mode="clip")
+    return np.append(0, steps).cumsum(dtype=np.int32)
 
 
 def _symbol_bits(alphabet: Alphabet) -> int:

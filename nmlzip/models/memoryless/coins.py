@@ -77,9 +77,7 @@ class CoinCode(NamedTuple):
         else:
             bound = theory.two_part_regret(self.coins)
         guarantee = "the regret against the best coin of the class is at most the code's proven worst case"
-        return exact.bounded_account(
-            coded, meter, guarantee, best_bits, bound, complexity, order=0, members=len(self.coins)
-        )
+        return exact.bounded_account(coded, meter, guarantee, best_bits, bound, complexity, order=0)
 
 
 def _grid(kind: str, n: int) -> Floats:

@@ -8,7 +8,7 @@ from nmlzip.coding.coder import UNITS
 from nmlzip.coding.intervals import code_bit, commit, has_room, note, quantile
 from nmlzip.coding.jit import Record, Span, inline
 from nmlzip.coding.lanes import LANES, load, repeat, running_total, store
-from nmlzip.models.cumulative import add, code_symbol, count_of
+from nmlzip.models.cumulative import add, choose_group, code_in_group, count_of, weigh
 from nmlzip.models.steps import rescale
 
 _STAGE_UNITS: Final = 16
@@ -22,7 +22,9 @@ def draw(coder: Record, decoding: bool, urn: Record) -> int:
         for symbol in range(size):
             add(table, 0, symbol, urn.counts[symbol], 0)
     while position < len(symbols) and has_room(coder):
-        symbol, total = code_symbol(coder, decoding, symbols[position], urn, 0, 1.0, 0)
+        weights, total = weigh(urn, 0, 1.0, 0)
+        group = choose_group(coder, decoding, symbols[position], urn, 0, weights)
+        symbol = code_in_group(coder, decoding, symbols[position], urn, 0, weights, group)
         if decoding:
             symbols[position] = symbol
         count = count_of(table, 0, symbol)

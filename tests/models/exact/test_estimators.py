@@ -56,10 +56,20 @@ def test_each_cost_matches_the_naive_twin(name, alphabet, order):
 
 @each_estimator
 def test_the_layout_of_the_counts_does_not_shape_the_bits(name):
-    data, alphabet = as_array(noise(2000, 4)), first_values(4)
-    assert plan(1000, alphabet, 3).slots and plan(2000, alphabet, 3).directory
-    short, long = (Code(name, 3, alphabet).encode(data[:size]).payload for size in (1000, 2000))
+    data, alphabet = as_array((noise(30, 4) + noise(7, 4) * 5) * 40), first_values(4)
+    assert plan(1000, alphabet, 6).slots and plan(2000, alphabet, 6).directory
+    short, long = (Code(name, 6, alphabet).encode(data[:size]).payload for size in (1000, 2000))
     assert long.startswith(short[:-12])
+
+
+@each_estimator
+@pytest.mark.parametrize("m", [17, 256])
+def test_counts_survive_the_move_from_a_pack_to_a_table(name, m):
+    symbols = noise(12 * m, m) + bytes(range(m)) * 16
+    code, meter = Code(name, 0, first_values(m)), Meter()
+    coded = code.encode(as_array(symbols), meter)
+    assert meter.ideal_bits == pytest.approx(sum(naive.estimator_costs(name, symbols, m, 0)), abs=1e-6)
+    assert decode(coded, len(symbols)) == symbols
 
 
 @pytest.mark.parametrize("name", [*ESTIMATORS, "nml", "two-part"])
