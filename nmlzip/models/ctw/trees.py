@@ -1,5 +1,11 @@
-"""The memory of context-tree weighting, and the certificate that is read from it."""
+"""The memory of context-tree weighting, and the certificate that is read from it.
 
+A node stands for one context and one *prefix*: a 1, followed by the bits of a symbol so far. It is made on its second
+visit, which in noise few ever get. So a *link* to it is 0 at first, then `~position` of the symbol that visited it, and
+then its number.
+"""
+
+from collections.abc import Iterator
 from itertools import accumulate
 from typing import Final
 
@@ -14,14 +20,19 @@ from nmlzip.theory.special import phi
 
 HIGHEST_DEPTH: Final = 8
 
-# A node stands for one context and one prefix of a symbol's bits. Node 0 is none. These index its eight int32s.
+# These index a node's eight int32s. Node 0 is none.
 NODE: Final = 8
 BETA: Final = 0  # a double; with LEVEL, the node's own probability so far over the product of its children's
 COUNTS: Final = 2  # of zeros, then ones
-NEXT: Final = 4  # the same context's nodes for the prefix with one more 0 or 1
+NEXT: Final = 4  # links to the same context's nodes for the prefix with one more 0 or 1
 LEVEL: Final = 6
 PARENT: Final = 7  # the same prefix in the context that is one symbol shorter
-SLOT: Final = 2  # words: a context, and its node for the empty prefix
+SLOT: Final = 2  # words: a context, and a link to its node for the empty prefix
+
+# The contexts of this depth are too many for the cache, yet visited often enough to grow deep trees. Each keeps its
+# nodes for the first half of a byte side by side, so that they can be fetched at once and not link by link.
+CLUSTERED_DEPTH: Final = 2
+CLUSTER: Final = 15
 
 _BATCH: Final = 1 << 18
 _DEPTHS: Final = HIGHEST_DEPTH + 1
@@ -38,6 +49,8 @@ _TREES: Final = Layout(
     first_slot=("i8", _DEPTHS + 1),
     free_node=("i8", _DEPTHS),
     path=("i8", _DEPTHS),
+    reach="i8",  # how many depths of the path have a node
+    cluster="i8",  # the first node of the current one
     own=("f8", 2 * _DEPTHS),  # each depth's KT probabilities of 0 and 1
     deeper=("f8", 2 * _DEPTHS),  # and the weighted ones of the depth below it
 )
@@ -48,7 +61,9 @@ class Plan:
 
     def __init__(self, n: int, depth: int, symbol_bits: int = 8) -> None:
         contexts = [min(n, 1 << symbol_bits * length) for length in range(depth + 1)]
-        nodes = (sum(min(n, count << bit) for bit in range(symbol_bits)) for count in contexts)
+        nodes = [sum(min(n // 2, count << bit) for bit in range(symbol_bits)) for count in contexts]
+        if depth >= CLUSTERED_DEPTH:
+            nodes[CLUSTERED_DEPTH] += CLUSTER * min(n // 2, contexts[CLUSTERED_DEPTH])
         self.first_node = list(accumulate(nodes, initial=1))
         self.first_slot = list(accumulate((1 + 3 * count // 2 for count in contexts), initial=0))
         self.size = 4 * NODE * self.first_node[-1] + 8 * SLOT * self.first_slot[-1]
@@ -79,20 +94,29 @@ class Trees:
         """
         nodes = self.state["nodes"].reshape(-1, NODE)
         costs, fits = (nodes.view(np.float64)[:, field // 2] for field in (BETA, NEXT))
-        spans = list(zip(self._first_node, self.state["free_node"].tolist(), strict=False))
-        for start, stop in spans[:-1]:
-            costs[start:stop] = fits[start:stop] = 0
-        for start, stop in reversed(spans):
-            for first in range(start, stop, _BATCH):
-                watch.current().check()
-                batch = slice(first, min(first + _BATCH, stop))
-                zeros, ones = nodes[batch, COUNTS], nodes[batch, COUNTS + 1]
-                fit = phi(zeros + ones) - phi(zeros) - phi(ones)
-                cost = fit + worst_case_regret("kt", zeros + ones, 2)
-                if start != spans[-1][0]:
-                    fit = np.where(cost <= costs[batch], fit, fits[batch])
-                    cost = 1 + np.minimum(cost, costs[batch])
-                parents = nodes[batch, PARENT].copy()  # node 0 gathers the roots
-                np.add.at(costs, parents, cost)
-                np.add.at(fits, parents, fit)
+        deepest = self.state["depth"]
+        # A subtree with one visit has no nodes. It fits perfectly, and costs KT's 1 bit, and 1 more if it could split.
+        # So each visit is first charged as such a subtree, and then refunded by the child that holds it, if any.
+        lone_costs = [2] * deepest + [1]
+        costs[0] = lone_costs[0] * self.state["position"] * self.state["symbol_bits"]
+        for depth, batch in self._batches(range(deepest)):
+            costs[batch], fits[batch] = lone_costs[depth + 1] * (nodes[batch, COUNTS] + nodes[batch, COUNTS + 1]), 0
+        for depth, batch in self._batches(range(deepest, -1, -1)):
+            zeros, ones = nodes[batch, COUNTS], nodes[batch, COUNTS + 1]
+            visits = zeros + ones  # 0 in the unused places of a cluster
+            fit = phi(visits) - phi(zeros) - phi(ones)
+            cost = fit + worst_case_regret("kt", visits, 2)
+            if depth < deepest:
+                fit = np.where(cost <= costs[batch], fit, fits[batch])
+                cost = (visits > 0) + np.minimum(cost, costs[batch])
+            parents = nodes[batch, PARENT].copy()  # node 0 gathers the roots
+            np.add.at(costs, parents, cost - lone_costs[depth] * visits)
+            np.add.at(fits, parents, fit)
         return float(fits[0]), float(costs[0])
+
+    def _batches(self, depths: range) -> Iterator[tuple[int, slice]]:
+        for depth in depths:
+            stop = int(self.state["free_node"][depth])
+            for first in range(self._first_node[depth], stop, _BATCH):
+                watch.current().check()
+                yield depth, slice(first, min(first + _BATCH, stop))
