@@ -3,7 +3,6 @@
 import os
 from typing import Any
 
-from nmlzip.coding import watch
 from nmlzip.coding.fields import Reader
 from nmlzip.coding.meter import Meter
 from nmlzip.errors import DamagedError, UnsupportedError
@@ -12,6 +11,7 @@ from nmlzip.models.base import Account, Bytes, Coded
 from nmlzip.models.counting import count
 from nmlzip.models.options import Options
 from nmlzip.theory import counts
+from nmlzip.theory.lengths import tally
 
 
 def settle_order(options: Options, default: int, highest: int) -> int:
@@ -66,9 +66,8 @@ def bounded_account(
 def markov_account(coded: Coded, meter: Meter, model: str, data: Bytes, alphabet: Alphabet, order: int) -> Account:
     """The account of a code that is measured against the best source of its order."""
     symbols = alphabet.symbols(data)
-    totals, cells = count(symbols, order)
+    totals, cells = map(tally, count(symbols, order))
     ml_bits = counts.ml_bits(totals, cells)
-    watch.current().check()  # there may be millions of contexts
     return bounded_account(
         coded,
         meter,

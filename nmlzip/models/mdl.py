@@ -1,8 +1,9 @@
 """Choose estimator, order and alphabet by the shortest code. The block is then an ordinary one of that estimator."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, partial
 from typing import Final
 
 import numpy as np
@@ -10,15 +11,15 @@ from numpy.typing import NDArray
 
 from nmlzip.coding import watch
 from nmlzip.models import alphabets, estimators
+from nmlzip.models.alphabets import BYTES
 from nmlzip.models.base import Account, Block, Bytes, Coded, Model
 from nmlzip.models.counting import count
 from nmlzip.models.estimators import Code
 from nmlzip.models.estimators.weights import NAMES
 from nmlzip.models.options import Options
 from nmlzip.theory import counts
-from nmlzip.theory.lengths import Integers, total
+from nmlzip.theory.lengths import Histogram, tally, total
 from nmlzip.theory.regret import PSEUDOCOUNTS
-from nmlzip.theory.sequences import Counts
 from nmlzip.theory.special import log_gamma, log_rising, phi
 
 DEFAULT_HIGHEST_ORDER: Final = 3
@@ -31,14 +32,15 @@ class Candidate:
     """Its lengths include what the recipe pays to name the alphabet."""
 
     code: Code
-    data: Bytes
+    run: Callable[[Code], tuple[int, float]]  # `Code.probability` of the block, remembered
     ml_bits: float
     least_bits: float  # from the counts: the length itself for KT and Laplace, and otherwise a proven lower bound
 
-    @cached_property
+    @property
     def probability(self) -> tuple[int, float]:
-        exponent, mantissa = self.code.probability(self.data)
-        return exponent - self.code.alphabet.naming_bits, mantissa
+        alphabet = self.code.alphabet
+        exponent, mantissa = self.run(self.code._replace(alphabet=BYTES) if alphabet.size == BYTES.size else self.code)
+        return exponent - alphabet.naming_bits, mantissa
 
     @property
     def bits(self) -> float:
@@ -49,18 +51,27 @@ class Candidate:
 
 
 def list_candidates(data: Bytes, options: Options) -> list[Candidate]:
+    run = cache(partial(Code.probability, data=data))
     candidates = []
+    by_order: list[tuple[Histogram, Histogram]] = []
     for alphabet_name in [options.alphabet] if options.alphabet else ["bytes", "used"]:
         alphabet = alphabets.choose_alphabet(alphabet_name, data)
-        symbols = alphabet.symbols(data)
-        for order in range((options.order or 0) + 1):
-            watch.current().check()
-            counted = count(symbols, order)
-            fit = counts.ml_bits(*counted)
+        # Renaming the symbols changes no count, unless it changes what symbol 0 before the start stands for.
+        if not by_order or alphabet.values[0] != 0:
+            symbols = alphabet.symbols(data)
+            by_order = [_histograms(symbols, order) for order in range((options.order or 0) + 1)]
+        for order, (totals, cells) in enumerate(by_order):
+            fit = counts.ml_bits(totals, cells)
             for name in NAMES:
-                least = _least_bits(name, counted, alphabet.size) + alphabet.naming_bits
-                candidates.append(Candidate(Code(name, order, alphabet), data, fit, least))
+                least = _least_bits(name, totals, cells, alphabet.size) + alphabet.naming_bits
+                candidates.append(Candidate(Code(name, order, alphabet), run, fit, least))
     return candidates
+
+
+def _histograms(symbols: Bytes, order: int) -> tuple[Histogram, Histogram]:
+    watch.current().check()
+    totals, cells = count(symbols, order)
+    return tally(totals), tally(cells)
 
 
 def shortest(candidates: list[Candidate]) -> Candidate:
@@ -73,25 +84,26 @@ def shortest(candidates: list[Candidate]) -> Candidate:
     return close[0] if len(close) == 1 else max(close, key=lambda candidate: candidate.probability)
 
 
-def _least_bits(name: str, counted: Counts, m: int) -> float:
+def _least_bits(name: str, totals: Histogram, cells: Histogram, m: int) -> float:
     if m == 1:
         return 0.0
     if name in PSEUDOCOUNTS:
-        return counts.dirichlet_bits(name, *counted, m)
-    return _least_snml_bits(*counted, m) if name == "snml" else _least_plugin_bits(*counted, m)
+        return counts.dirichlet_bits(name, totals, cells, m)
+    return _least_snml_bits(totals, cells, m) if name == "snml" else _least_plugin_bits(totals, cells, m)
 
 
-def _least_snml_bits(totals: Integers, cells: Integers, m: int) -> float:
+def _least_snml_bits(totals: Histogram, cells: Histogram, m: int) -> float:
     """A context's normaliser is `m` at first and `m + 3` after one symbol. Each further symbol adds at least `e`."""
     later_visits = total(lambda n: (n - 1) * math.log2(math.e) + log_rising((m + 3) / math.e, n - 1), totals)
-    return len(totals) * math.log2(m) + later_visits - total(phi, cells)
+    return int(totals.frequency.sum()) * math.log2(m) + later_visits - total(phi, cells)
 
 
-def _least_plugin_bits(totals: Integers, cells: Integers, m: int) -> float:
+def _least_plugin_bits(totals: Histogram, cells: Histogram, m: int) -> float:
     """Each new symbol costs less than the last, and the escape is dropped after `m` visits at the soonest."""
-    most_later = max(min(int(totals.max()), m) - 1, 1)  # new symbols in one context, after its first
+    most_later = max(min(int(totals.distinct[-1]), m) - 1, 1)  # new symbols in one context, after its first
     least_mean_bits = float(log_rising(m - most_later, most_later)) / most_later
-    new_symbols = len(totals) * math.log2(m) + (len(cells) - len(totals)) * least_mean_bits
+    contexts = int(totals.frequency.sum())
+    new_symbols = contexts * math.log2(m) + (int(cells.frequency.sum()) - contexts) * least_mean_bits
     visits = total(lambda n: log_gamma(n + 1) + np.log2(np.minimum(m / n, 1)), totals)
     return visits - total(log_gamma, cells) + new_symbols
 

@@ -1,7 +1,7 @@
 """Lengths and bounds that follow from counts alone.
 
 `totals` says how often each context occurs, and `cells` how often each symbol follows each context. Both are integer
-arrays of any shape and order, in which zeros are ignored.
+arrays of any shape and order, in which zeros are ignored, or their histograms.
 """
 
 from typing import Final
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nmlzip.theory.complexity import parametric_complexity
-from nmlzip.theory.lengths import total
+from nmlzip.theory.lengths import Multiset, total
 from nmlzip.theory.regret import PSEUDOCOUNTS, worst_case_regret
 from nmlzip.theory.special import log_gamma, log_rising, phi
 
@@ -18,22 +18,22 @@ _ABSOLUTE_SLACK: Final = 1e-6
 _RELATIVE_SLACK: Final = 1e-10
 
 
-def ml_bits(totals: ArrayLike, cells: ArrayLike) -> float:
+def ml_bits(totals: Multiset, cells: Multiset) -> float:
     """The length under the best source in hindsight."""
     return max(0.0, total(phi, totals) - total(phi, cells))
 
 
-def bound_bits(model: str, totals: ArrayLike, m: int) -> float:
+def bound_bits(model: str, totals: Multiset, m: int) -> float:
     """The model's proven worst regret: each context is a separate memoryless problem."""
     return total(lambda n: worst_case_regret(model, n, m), totals)
 
 
-def minimax_bits(totals: ArrayLike, m: int) -> float:
+def minimax_bits(totals: Multiset, m: int) -> float:
     """`log C`, summed over the visited contexts."""
     return total(lambda n: parametric_complexity(n, m), totals)
 
 
-def dirichlet_bits(model: str, totals: ArrayLike, cells: ArrayLike, m: int) -> float:
+def dirichlet_bits(model: str, totals: Multiset, cells: Multiset, m: int) -> float:
     """The ideal length under `kt` or `laplace`."""
     pseudocount = PSEUDOCOUNTS[model]
     return total(lambda n: log_rising(m * pseudocount, n), totals) - total(lambda c: log_rising(pseudocount, c), cells)

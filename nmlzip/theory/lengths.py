@@ -6,7 +6,7 @@ value, and millions of contexts cost little more than a pass over them.
 
 import operator
 from collections.abc import Callable
-from typing import Any, Final, TypeAlias
+from typing import Any, Final, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -38,13 +38,20 @@ def alphabet_size(m: int) -> int:
     return m
 
 
-def tally(values: Integers) -> tuple[Integers, Integers]:
-    """The distinct positive values in rising order, and how often each occurs."""
+class Histogram(NamedTuple):
+    distinct: Integers  # the positive values, in rising order
+    frequency: Integers
+
+
+Multiset: TypeAlias = ArrayLike | Histogram  # the latter saves a pass when several formulas are summed
+
+
+def tally(values: Integers) -> Histogram:
     values = values.ravel()
     frequency = np.bincount(np.minimum(values, _COMMON))[:_COMMON]
     common = np.flatnonzero(frequency[1:]) + 1
     rare, rare_frequency = np.unique(values[values >= _COMMON], return_counts=True)
-    return np.concatenate([common, rare]), np.concatenate([frequency[common], rare_frequency])
+    return Histogram(np.concatenate([common, rare]), np.concatenate([frequency[common], rare_frequency]))
 
 
 def each(formula: Formula, n: ArrayLike) -> Any:
@@ -64,7 +71,7 @@ def each(formula: Formula, n: ArrayLike) -> Any:
     return result
 
 
-def total(formula: Formula, n: ArrayLike) -> float:
+def total(formula: Formula, n: Multiset) -> float:
     """The sum of `each`, without building its array."""
-    distinct, frequency = tally(whole_numbers(n, "a count"))
+    distinct, frequency = n if isinstance(n, Histogram) else tally(whole_numbers(n, "a count"))
     return float((formula(distinct) * frequency).sum()) if distinct.size else 0.0
