@@ -1,6 +1,12 @@
-"""One line of the results, and the checks that flag it."""
+"""One line of the results, and the checks that flag it.
 
-from typing import Final, NamedTuple
+A busy machine only ever adds time. So before a time is flagged it is taken again, and the shorter one stands.
+"""
+
+from collections.abc import Callable
+from typing import Final, NamedTuple, TypeAlias
+
+Timer: TypeAlias = Callable[[], float]
 
 MOST_TIME_FOR_TENFOLD: Final = 12
 MOST_SLOWDOWN: Final = 3
@@ -24,6 +30,9 @@ class Figure(NamedTuple):
     def ratio(self) -> float:
         return self.ours / self.theirs
 
+    def retimed(self, again: Timer) -> "Figure":
+        return self._replace(ours=min(self.ours, again()))
+
     def __str__(self) -> str:
         ours, theirs = (self._amount(value) for value in (self.ours, self.theirs))
         flag = self.flag and f"FLAG: {self.flag}"
@@ -41,18 +50,24 @@ class TenfoldCheck:
     """Remembers the times of each feature, which must come smallest input first."""
 
     def __init__(self) -> None:
-        self._seconds: dict[tuple[str, int], float] = {}
+        self._earlier: dict[tuple[str, int], tuple[float, Timer]] = {}
 
-    def __call__(self, figure: Figure, size: int) -> Figure:
-        self._seconds[figure.feature, size] = figure.ours
-        growth = figure.ours / self._seconds.get((figure.feature, size // 10), figure.ours)
-        if growth > MOST_TIME_FOR_TENFOLD:
-            return figure._replace(flag=f"{growth:.1f} times as long as a tenth of the input")
+    def __call__(self, figure: Figure, size: int, again: Timer) -> Figure:
+        if earlier := self._earlier.get((figure.feature, size // 10)):
+            tenth, tenth_again = earlier
+            if figure.ours > MOST_TIME_FOR_TENFOLD * tenth:
+                figure, tenth = figure.retimed(again), min(tenth, tenth_again())
+            if figure.ours > MOST_TIME_FOR_TENFOLD * tenth:
+                figure = figure._replace(flag=f"{figure.ours / tenth:.1f} times as long as a tenth of the input")
+        self._earlier[figure.feature, size] = figure.ours, again
         return figure
 
 
-def slowdown_flag(seconds: float, usual_seconds: float) -> str:
-    return f"{seconds / usual_seconds:.1f} times the usual" if seconds > MOST_SLOWDOWN * usual_seconds else ""
+def check_slowdown(figure: Figure, usual_seconds: float, again: Timer) -> Figure:
+    if figure.ours > MOST_SLOWDOWN * usual_seconds:
+        figure = figure.retimed(again)
+    slowdown = figure.ours / usual_seconds
+    return figure._replace(flag=f"{slowdown:.1f} times the usual") if slowdown > MOST_SLOWDOWN else figure
 
 
 def memory_flag(added_memory: int, added_input: int) -> str:

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from typing import Any, Final, NamedTuple
+from typing import Any, Final, NamedTuple, TypeAlias
 
 import distributed
 import fsspec
@@ -18,8 +18,8 @@ from timing import cpu_seconds
 
 import nmlzip
 from nmlzip.integrations.dask import cluster
-from parts.figures import Figure, TenfoldCheck, size_name
-from parts.workload import LONG_SECONDS, Workload
+from parts.figures import Figure, TenfoldCheck, Timer, size_name
+from parts.workload import Workload
 
 PIECE: Final = 4096
 WORKERS: Final = 2
@@ -74,7 +74,7 @@ def _seek_middle(library: Library, packed: bytes) -> object:
 
 
 def _write_fsspec(library: Library, data: bytes) -> str:
-    address = f"memory://data.{library.suffix}"
+    address = f"memory://{len(data)}.{library.suffix}"
     with fsspec.open(address, "wb", compression="infer") as file:
         file.write(data)
     return address
@@ -94,8 +94,8 @@ def _codec(library: Library) -> Any:
     return numcodecs.get_codec({"id": library.codec})
 
 
-# A way to write, and the ways to read what it returns.
-INTERFACES: Final[list[dict[str, Callable[[Library, Any], Any]]]] = [
+Interface: TypeAlias = dict[str, Callable[[Library, Any], Any]]  # a way to write, then ways to read what it returns
+INTERFACES: Final[list[Interface]] = [
     {
         "compress": lambda library, data: library.module.compress(data),
         "decompress": lambda library, packed: library.module.decompress(packed),
@@ -113,23 +113,35 @@ INTERFACES: Final[list[dict[str, Callable[[Library, Any], Any]]]] = [
 
 
 def interfaces(workload: Workload) -> Iterator[Figure]:
-    """Each Python interface."""
+    """Each Python interface. On the largest input, lzma's one call stands for its other interfaces."""
     warnings.filterwarnings("ignore", "Numcodecs codecs")  # Zarr says this of lzma
     check = TenfoldCheck()
     for size in workload.scale.sizes:
-        data = workload.usual(size)
+        data, is_large = workload.usual(size), size > workload.scale.largest_for_slow
+        one_call = _time_interface(INTERFACES[0], LZMA, data, workload)
         for interface in INTERFACES:
-            written = {OURS: data, LZMA: data}
-            for place, (feature, call) in enumerate(interface.items()):
-                timed = {library: _timed(partial(call, library, given), workload) for library, given in written.items()}
-                figure = Figure(feature, size_name(size), timed[OURS][0], "lzma", timed[LZMA][0], is_decoding=place > 0)
-                yield check(figure, size)
-                if place == 0:
-                    written = {library: result for library, (_, result) in timed.items()}
-        if size <= workload.scale.largest_for_slow:
-            theirs, _ = _timed(partial(lzma.compress, data), workload)
+            reuses = is_large or interface is INTERFACES[0]
+            peer = one_call if reuses else _time_interface(interface, LZMA, data, workload)
+            ours = _time_interface(interface, OURS, data, workload)
+            for place, feature in enumerate(interface):
+                (seconds, again), (theirs, _) = ours[place], peer[place]
+                figure = Figure(feature, size_name(size), seconds, "lzma", theirs, is_decoding=place > 0)
+                yield check(figure, size, again)
+        if not is_large:
             for feature, action in _scorers(data).items():
-                yield check(Figure(feature, size_name(size), _timed(action, workload)[0], "lzma", theirs), size)
+                figure = Figure(feature, size_name(size), _timed(action, workload, size)[0], "lzma", one_call[0][0])
+                yield check(figure, size, partial(cpu_seconds, action))
+
+
+def _time_interface(
+    interface: Interface, library: Library, data: bytes, workload: Workload
+) -> list[tuple[float, Timer]]:
+    """Each call's time, and a way to take it again."""
+    write, *reads = (partial(call, library) for call in interface.values())
+    seconds, written = _timed(partial(write, data), workload, len(data))
+    times = [seconds, *(_timed(partial(read, written), workload, len(data))[0] for read in reads)]
+    actions = [partial(write, data), *(partial(read, written) for read in reads)]
+    return [(seconds, partial(cpu_seconds, action)) for seconds, action in zip(times, actions, strict=True)]
 
 
 def _scorers(data: bytes) -> dict[str, Callable[[], object]]:
@@ -157,20 +169,22 @@ def own_model(workload: Workload) -> Iterator[Figure]:
     """A predictor written in Python, beside the same model compiled."""
     for size in workload.scale.sizes[:PREDICTOR_SIZES]:
         data = workload.usual(size)
-        ours, packed = _timed(partial(nmlzip.compress, data, predictor=Counting), workload)
-        theirs, compiled = _timed(partial(nmlzip.compress, data, model="kt", order=0), workload)
+        ours, packed = _timed(partial(nmlzip.compress, data, predictor=Counting), workload, size)
+        theirs, compiled = _timed(partial(nmlzip.compress, data, model="kt", order=0), workload, size)
         yield Figure("compress(predictor=)", size_name(size), ours, "kt:0", theirs)
-        ours, _ = _timed(partial(nmlzip.decompress, packed, predictor=Counting), workload)
-        theirs, _ = _timed(partial(nmlzip.decompress, compiled), workload)
+        ours, _ = _timed(partial(nmlzip.decompress, packed, predictor=Counting), workload, size)
+        theirs, _ = _timed(partial(nmlzip.decompress, compiled), workload, size)
         yield Figure("decompress(predictor=)", size_name(size), ours, "kt:0", theirs, is_decoding=True)
 
 
-def _timed(action: Callable[[], Any], workload: Workload) -> tuple[float, Any]:
-    """The first call's time stands only if it is too long for imports to matter."""
+def _timed(action: Callable[[], Any], workload: Workload, size: int) -> tuple[float, Any]:
+    """The first call's time stands only on the largest input, since the smaller ones have loaded all that it needs."""
     start = time.process_time()
     result = action()
     seconds = time.process_time() - start
-    return seconds if seconds > LONG_SECONDS else cpu_seconds(action, workload.scale.enough_seconds), result
+    if size <= workload.scale.largest_for_slow:
+        seconds = cpu_seconds(action, workload.scale.enough_seconds)
+    return seconds, result
 
 
 def parallel(workload: Workload) -> Iterator[Figure]:

@@ -1,17 +1,20 @@
 """The command, as a whole process: start-up counts."""
 
+import bz2
 import os
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
+from functools import cache, partial
+from itertools import product
 from pathlib import Path
 from typing import Final
 
-from timing import run
+from timing import cpu_seconds, run
 
 from nmlzip.cli.theory import theory
-from parts.figures import Figure, TenfoldCheck, size_name
-from parts.workload import LONG_SECONDS, Workload
+from parts.figures import Figure, TenfoldCheck, Timer, size_name
+from parts.workload import Workload
 
 NMLZIP: Final = (sys.executable, "-m", "nmlzip")
 OURS: Final = (*NMLZIP, "-T1")
@@ -25,21 +28,21 @@ def interfaces(workload: Workload) -> Iterator[Figure]:
     check = TenfoldCheck()
     for size in workload.scale.sizes:
         file = workload.usual_file(size)
-        ours, theirs = Path(f"{file}.nml"), Path(f"{file}.xz")
+        packed = Path(f"{file}.nml")
+        encoding, decoding = _xz_seconds("-f", file), _xz_seconds("-dc", Path(f"{file}.xz"))
         cases = [
-            ("nmlzip FILE", (), ["-f", file], ["-f", file], os.devnull, os.devnull),
-            ("nmlzip in a pipe", IN_A_PIPE, [], [], file, file),
-            ("nmlzip -l", (), ["-l", ours], ["-l", theirs], os.devnull, os.devnull),
-            ("nmlzip -d FILE", (), ["-df", ours], ["-df", theirs], os.devnull, os.devnull),
-            ("nmlzip -d in a pipe", IN_A_PIPE, ["-d"], ["-d"], ours, theirs),
-            ("nmlzip -t", (), ["-t", ours], ["-t", theirs], os.devnull, os.devnull),
-            ("nmlzip -d --recover", (), ["-dc", "--recover", ours], ["-dc", theirs], os.devnull, os.devnull),
+            ("nmlzip FILE", [*OURS, "-f", file], os.devnull, encoding),
+            ("nmlzip in a pipe", [*IN_A_PIPE, *OURS], file, encoding),
+            ("nmlzip -l", [*OURS, "-l", packed], os.devnull, _xz_seconds("-l", Path(f"{file}.xz"))),
+            ("nmlzip -d FILE", [*OURS, "-df", packed], os.devnull, decoding),
+            ("nmlzip -d in a pipe", [*IN_A_PIPE, *OURS, "-d"], packed, decoding),
+            ("nmlzip -t", [*OURS, "-t", packed], os.devnull, decoding),
+            ("nmlzip -d --recover", [*OURS, "-dc", "--recover", packed], os.devnull, decoding),
         ]
-        for feature, wrapper, our_words, their_words, our_source, their_source in cases:
-            seconds = _seconds([*wrapper, *OURS, *our_words], our_source)
-            peer_seconds = _seconds([*wrapper, *XZ, *their_words], their_source)
-            is_decoding = " -d" in feature or " -t" in feature
-            yield check(Figure(feature, size_name(size), seconds, "xz -9", peer_seconds, is_decoding=is_decoding), size)
+        for feature, command, source, theirs in cases:
+            timer, is_decoding = _timer(workload, size, command, source), " -d" in feature or " -t" in feature
+            figure = Figure(feature, size_name(size), timer(), "xz -9", theirs, is_decoding=is_decoding)
+            yield check(figure, size, timer)
 
 
 def tools(workload: Workload) -> Iterator[Figure]:
@@ -47,13 +50,16 @@ def tools(workload: Workload) -> Iterator[Figure]:
     check, page = TenfoldCheck(), workload.scratch / "page.html"
     for size in workload.scale.sizes:
         file = workload.usual_file(size)
-        xz = _seconds([*XZ, "-c", file])
-        commands = {"report": ["report", "-T1", file], "compare --coders xz": ["compare", "--coders", "xz", file]}
-        if size <= workload.scale.largest_for_slow:
-            commands["report --html"] = ["report", "-T1", "--html", page, file]
-            commands["compare --coders xz --html"] = ["compare", "--coders", "xz", "--html", page, file]
-        for feature, words in commands.items():
-            yield check(Figure(feature, size_name(size), _seconds([*NMLZIP, *words]), "xz -9", xz), size)
+        # bzip2 takes time in proportion to its input, as xz does not, so any other growth is compare's own.
+        bzip2 = cpu_seconds(partial(_bzip2_round_trip, file), workload.scale.enough_seconds)
+        commands = [
+            (["report", "-T1"], "xz -9", _xz_seconds("-f", file)),
+            (["compare", "--coders", "bzip2"], "bzip2, both ways", bzip2),
+        ]
+        pages = [[], ["--html", str(page)]] if size <= workload.scale.largest_for_slow else [[]]
+        for (words, peer, theirs), html in product(commands, pages):
+            timer = _timer(workload, size, [*NMLZIP, *words, *html, file])
+            yield check(Figure(" ".join(words + html[:1]), size_name(size), timer(), peer, theirs), size, timer)
     floor = _seconds([sys.executable, "-c", "import numpy"])
     others = [["--help"], ["corpus", "list"], ["corpus", "generate", str(workload.scratch / "sources")]]
     others += [["theory", name, *(["1e9", "256"] if name == "complexity" else [])] for name in theory.commands]
@@ -70,7 +76,7 @@ def folder(workload: Workload) -> Iterator[Figure]:
     for number, file in enumerate(files):
         file.write_bytes(data[number * most : number * most + least + number * 997 % (most - least)])
     label = f"{count:,} files"
-    ours, theirs = _seconds([*OURS, "-rf", top]), _seconds([*XZ, "-f", *files])
+    ours, theirs = _seconds([*OURS, "-rf", top]), _seconds([*XZ, "-f", *files], runs=1)
     packed = [Path(f"{file}.xz") for file in files]
     yield Figure("nmlzip -r", label, ours, "xz -9", theirs, "slower than xz -9" if ours > theirs else "")
     ours, theirs = _seconds([*OURS, "-drf", top]), _seconds([*XZ, "-df", *packed])
@@ -78,7 +84,19 @@ def folder(workload: Workload) -> Iterator[Figure]:
     shutil.rmtree(top)
 
 
-def _seconds(command: Sequence[str | Path], source: str | Path = os.devnull) -> float:
-    """A short run is repeated, as it may have been the one to compile."""
-    first = run(command, source).cpu_seconds
-    return first if first > LONG_SECONDS else min(first, run(command, source).cpu_seconds)
+def _seconds(command: Sequence[str | Path], source: str | Path = os.devnull, runs: int = 2) -> float:
+    """The first run may be the one to compile."""
+    return min(run(command, source).cpu_seconds for _ in range(runs))
+
+
+def _timer(workload: Workload, size: int, command: Sequence[str | Path], source: str | Path = os.devnull) -> Timer:
+    return partial(_seconds, command, source, runs=1 if size > workload.scale.largest_for_slow else 2)
+
+
+@cache
+def _xz_seconds(option: str, file: Path) -> float:
+    return _seconds([*XZ, option, file], runs=1)
+
+
+def _bzip2_round_trip(file: Path) -> None:
+    bz2.decompress(bz2.compress(file.read_bytes()))

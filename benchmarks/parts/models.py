@@ -3,13 +3,14 @@
 import shlex
 import sys
 from collections.abc import Iterator
+from functools import cache, partial
 from statistics import median
 from typing import Final
 
 from nmlzip.comparing.bench import Bench, Job
 from nmlzip.comparing.coders import Coder, NMLZipCoder, ProgramCoder, find_coder
 from nmlzip.comparing.results import Row
-from parts.figures import Figure, TenfoldCheck, memory_flag, size_name, slowdown_flag
+from parts.figures import Figure, TenfoldCheck, Timer, check_slowdown, memory_flag, size_name
 from parts.workload import Workload, sound
 
 PEERS: Final = {
@@ -18,36 +19,55 @@ PEERS: Final = {
     **dict.fromkeys(["nml", "two-part", "bayes:bits:0.2/0.4/0.6/0.8", "mdl", "ar"], "xz"),
     "ctw": "zpaq",
 }
-SLOWEST: Final = {"zpaq", "ctw", "nmlzip-8", "nmlzip-9", "kt:16:bits"}
+SLOWEST: Final = {"ar", "ctw", "nmlzip-8", "nmlzip-9", "kt:16:bits"}
 FEW_BLOCKS: Final = 6
 COMMAND: Final = f"{shlex.quote(sys.executable)} -m nmlzip"
+
+
+class Trials:
+    """Times coders beside their peers. A peer runs once on each input."""
+
+    def __init__(self, bench: Bench) -> None:
+        self._measure = partial(_measure, bench)
+        self._measure_peer = cache(self._measure)
+
+    def both_ways(self, name: str, label: str, data: bytes) -> list[tuple[Figure, Timer]]:
+        """The figures for compressing and decompressing, each with a way to take it again."""
+        measure = partial(self._measure, find_coder(name), data)
+        ours, peer = measure(), self._measure_peer(find_coder(PEERS[name]), data)
+        figure = partial(Figure, input=label, peer=peer.coder)
+        encoding = figure(f"{name} compress", ours=ours.compress_seconds, theirs=peer.compress_seconds)
+        decoding = figure(f"{name} decompress", ours=ours.decompress_seconds, theirs=peer.decompress_seconds)
+        return [
+            (encoding, lambda: measure().compress_seconds),
+            (decoding._replace(is_decoding=True), lambda: measure().decompress_seconds),
+        ]
 
 
 def sizes(workload: Workload) -> Iterator[Figure]:
     """Each level and model at each size. Ten times the input may take twelve times as long."""
     check = TenfoldCheck()
     with Bench() as bench:
+        trials = Trials(bench)
         for size in workload.scale.sizes:
-            names = [name for name in workload.coders if name not in SLOWEST or size <= workload.scale.largest_for_slow]
-            rows = _with_peers(bench, names, workload.usual(size))
-            if "ar" in names:  # it is meant for samples
-                rows |= _with_peers(bench, ["ar"], sound(size))
-            for name, (ours, theirs) in rows.items():
-                yield from (check(figure, size) for figure in _both_ways(name, size_name(size), ours, theirs))
+            usual = workload.usual(size)
+            for name in workload.coders:
+                if name not in SLOWEST or size <= workload.scale.largest_for_slow:
+                    data = sound(size) if name == "ar" else usual  # it is meant for samples
+                    for figure, again in trials.both_ways(name, size_name(size), data):
+                        yield check(figure, size, again)
 
 
 def patterns(workload: Workload) -> Iterator[Figure]:
     """Each level and model on odd inputs and on each of your files. None may take three times the usual."""
     size = workload.scale.pattern_size
+    ordinary, unusual = list(workload.ordinary(size)), list(workload.unusual(size))
     with Bench() as bench:
-        ordinary = {label: _with_peers(bench, workload.coders, data) for label, data in workload.ordinary(size)}
-        unusual = {label: _with_peers(bench, workload.coders, data) for label, data in workload.unusual(size)}
-    for name in workload.coders:
-        usual = [_both_ways(name, label, *rows[name]) for label, rows in ordinary.items()]
-        usual_seconds = [median(figure.ours for figure in direction) for direction in zip(*usual, strict=True)]
-        for label, rows in (ordinary | unusual).items():
-            for figure, seconds in zip(_both_ways(name, label, *rows[name]), usual_seconds, strict=True):
-                yield figure._replace(flag=slowdown_flag(figure.ours, seconds))
+        trials = Trials(bench)
+        for name in workload.coders:
+            for direction in zip(*(trials.both_ways(name, *each) for each in ordinary + unusual), strict=True):
+                usual_seconds = median(figure.ours for figure, _ in direction[: len(ordinary)])
+                yield from (check_slowdown(figure, usual_seconds, again) for figure, again in direction)
 
 
 def memory(workload: Workload) -> Iterator[Figure]:
@@ -81,27 +101,8 @@ def _in_a_pipe(name: str, block: int) -> ProgramCoder:
     return ProgramCoder(name, compress, f"{COMMAND} -d -T1")
 
 
-def _with_peers(bench: Bench, names: list[str], data: bytes) -> dict[str, tuple[Row, Row]]:
-    peers = {peer: _measure(bench, find_coder(peer), data) for peer in {PEERS[name] for name in names}}
-    return {name: (_measure(bench, find_coder(name), data), peers[PEERS[name]]) for name in names}
-
-
 def _measure(bench: Bench, coder: Coder, data: bytes) -> Row:
     row = bench.measure(Job(Row("", coder.name, "", len(data)), coder, data, with_theory=False))
     if not row.verified:
         raise RuntimeError(f"{coder.name} on {size_name(len(data))}: {row.error}")
     return row
-
-
-def _both_ways(name: str, label: str, ours: Row, theirs: Row) -> tuple[Figure, Figure]:
-    return (
-        Figure(f"{name} compress", label, ours.compress_seconds, theirs.coder, theirs.compress_seconds),
-        Figure(
-            f"{name} decompress",
-            label,
-            ours.decompress_seconds,
-            theirs.coder,
-            theirs.decompress_seconds,
-            is_decoding=True,
-        ),
-    )

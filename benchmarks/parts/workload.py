@@ -11,13 +11,12 @@ import numpy as np
 
 VOCABULARY: Final = 20_000
 SMALLEST_SHARE: Final = 8_000  # bytes of each of the user's files in a mixed input
-LONG_SECONDS: Final = 20  # a run this long is not repeated: compiling takes less
 SAMPLE_RATE: Final = 44_100
 
 
 class Scale(NamedTuple):
     sizes: tuple[int, ...]
-    largest_for_slow: int  # for the slowest models and peers
+    largest_for_slow: int  # for the slowest models and peers; a larger input is also timed only once
     pattern_size: int
     memory_block: int
     memory_coders: tuple[str, ...] | None  # None is all
