@@ -23,6 +23,7 @@ from nmlzip.models.registry import MethodId
 DEFAULT_ORDER: Final = 2
 _USUAL_BLOCK_SIZE: Final = 1 << 24
 _KERNEL: Final = Kernel("nmlzip.models.estimators.kernel", "code_chunk")
+_BINARY_KERNEL: Final = Kernel("nmlzip.models.estimators.binary_kernel", "code_chunk")
 
 
 class Code(NamedTuple):
@@ -46,6 +47,10 @@ class Code(NamedTuple):
             return 1 << 20
         return MAX_BLOCK_SIZE if self.order <= 2 else 1 << 22
 
+    @property
+    def _kernel(self) -> Kernel:
+        return _BINARY_KERNEL if self.alphabet.size == 2 else _KERNEL
+
     def memory(self, size: int) -> int:
         """The counts, the symbols, and two copies of the data or payload."""
         symbols = size << self.alphabet.shift
@@ -56,12 +61,12 @@ class Code(NamedTuple):
         if self.alphabet.size == 1:
             return Coded(MethodId.ESTIMATOR, recipe, b"")
         state = new_state(self.alphabet.symbols(data), self.name, self.alphabet, self.order)
-        return Coded(MethodId.ESTIMATOR, recipe, coder.encode(_KERNEL, len(data), state, meter=meter))
+        return Coded(MethodId.ESTIMATOR, recipe, coder.encode(self._kernel, len(data), state, meter=meter))
 
     def decode(self, payload: memoryview, size: int) -> Bytes:
         symbols = np.zeros(size << self.alphabet.shift, np.uint8)
         if self.alphabet.size > 1:
-            coder.decode(payload, _KERNEL, size, new_state(symbols, self.name, self.alphabet, self.order))
+            coder.decode(payload, self._kernel, size, new_state(symbols, self.name, self.alphabet, self.order))
         return self.alphabet.restore(symbols)
 
     def account(self, data: Bytes, costs: NDArray[np.float64] | None) -> Account:
@@ -70,8 +75,10 @@ class Code(NamedTuple):
 
     def probability(self, data: Bytes) -> tuple[int, float]:
         """The data's probability as an exponent and a mantissa, the same on every machine. Nothing is written."""
+        if self.alphabet.size == 1:
+            return 1, 0.5
         state = new_state(self.alphabet.symbols(data), self.name, self.alphabet, self.order)
-        coder.rehearse(_KERNEL, len(data), state)
+        coder.rehearse(self._kernel, len(data), state)
         mantissa, exponent = math.frexp(state["likelihood"])
         return exponent - state["halvings"], mantissa
 

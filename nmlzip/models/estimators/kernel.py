@@ -1,10 +1,9 @@
-"""The loop of all four estimators, at every order."""
+"""The loop of all four estimators, at every order, on three symbols or more."""
 
-import math
 from typing import Final
 
 from nmlzip.coding.coder import PRECISION
-from nmlzip.coding.intervals import has_room, note, quantile
+from nmlzip.coding.intervals import has_room, quantile
 from nmlzip.coding.jit import Record, inline, prefetch
 from nmlzip.models.cumulative import (
     add,
@@ -19,46 +18,17 @@ from nmlzip.models.cumulative import (
 )
 from nmlzip.models.estimators import packs
 from nmlzip.models.estimators.memory import HAS_TABLE, LIST, LISTED, SCRATCH, SLOT
+from nmlzip.models.estimators.steps import add_gain, measure, rest_of
 from nmlzip.models.estimators.weights import UNSEEN_SYMBOLS
 from nmlzip.models.steps import find_slot, home_slot
 
 _AHEAD: Final = 12
 _WORDS: Final = SLOT // 8
-_RESCALE_BITS: Final = 512
-_RESCALE: Final = 2.0**_RESCALE_BITS
-
-
-@inline
-def _snml_weight(state: Record, count: int) -> float:
-    if count < len(state.snml_weights):
-        return state.snml_weights[count]
-    return math.e * (count + 0.5 - 1 / (24 * (count + 0.5)))
 
 
 @inline
 def _learn(state: Record, number: int, symbol: int, count: int) -> None:
-    add(state.tables, number * state.table_length, symbol, 1, state.rest_steps[min(count, len(state.rest_steps) - 1)])
-
-
-@inline
-def _add_gain(coder: Record, state: Record, owner: int, count: int) -> None:
-    if coder.measuring and len(state.snml_weights):
-        state.snml_gains[owner] += _snml_weight(state, count + 1) - _snml_weight(state, count)
-
-
-@inline
-def _measure(coder: Record, state: Record, owner: int, count: int, slope: float, total: float, position: int) -> None:
-    reserved = state.alphabet_size
-    if len(state.snml_weights):
-        probability = _snml_weight(state, count) / (state.alphabet_size + state.snml_gains[owner])
-        reserved += 1  # its rounded weights are low by up to 2^-24 of themselves
-    else:
-        probability = (slope * count + state.unseen_rest + (count > 0) * state.rest_steps[0]) / total
-    note(coder, position >> state.shift, probability, reserved)
-    state.likelihood *= probability
-    if state.likelihood < 1 / _RESCALE:
-        state.likelihood *= _RESCALE
-        state.halvings += _RESCALE_BITS
+    add(state.tables, number * state.table_length, symbol, 1, rest_of(state, count + 1) - rest_of(state, count))
 
 
 @inline
@@ -72,7 +42,8 @@ def _open_table(coder: Record, state: Record, slot: int) -> int:
     for index in range(listed):
         symbol = state.slot_bytes[8 * slot + LIST + index]
         count = count_of(state.tables, number * state.table_length, symbol)
-        _add_gain(coder, state, number, count)
+        if coder.measuring:
+            add_gain(state, number, count)
         _learn(state, number, symbol, count)
     if number != SCRATCH:
         state.slot_bytes[8 * slot + LISTED] = HAS_TABLE
@@ -147,9 +118,7 @@ def code_chunk(coder: Record, decoding: bool, state: Record) -> int:
         if decoding:
             state.symbols[position] = symbol
         elif coder.measuring:
-            owner = number if is_sparse else context
-            _measure(coder, state, owner, count, slope, total, position)
-            _add_gain(coder, state, owner, count)
+            measure(coder, state, number if is_sparse else context, count, slope, total, position)
         if number != SCRATCH:
             _learn(state, number, symbol, count)
         elif is_sparse:

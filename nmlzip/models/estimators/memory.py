@@ -6,13 +6,13 @@ counts are written out in table 0, the scratch table, on each visit.
 
 - If a block is long for its number of contexts, a directory gives each one a *pack*, which holds counts below 16.
 - Otherwise contexts go in a hash table, whose *slots* list the few symbols that their context has seen.
+
+Two symbols need no table. A word holds both counts, and is found by its context directly or in a slot of its own kind.
 """
 
-from functools import cache
 from typing import Final, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nmlzip.coding.state import Layout, Pointer, State, aligned_zeros
 from nmlzip.models.alphabets import Alphabet
@@ -20,10 +20,12 @@ from nmlzip.models.base import Bytes
 from nmlzip.models.estimators.weights import weights
 from nmlzip.models.exact import random_hash_factor
 
+BINARY_SLOT_WORDS: Final = 2  # the context, and its counts
 SCRATCH: Final = 0
 PACK_BITS: Final = 4  # of each count
 PACK_WORDS: Final = PACK_BITS * 256 // 16
-_SMALL_DIRECTORY: Final = 1 << 16  # up to this length, it pays even if there are more contexts than symbols
+_MOST_UNUSED: Final = 4  # indexing by context pays until there are this many times more contexts than symbols
+_SMALL_DIRECTORY: Final = 1 << 16  # a longer one must be used well, or its packs could take too much memory
 
 # A slot, in bytes: the context (8), how many symbols are listed (1), and the list or the number of a table.
 SLOT: Final = 32
@@ -45,20 +47,20 @@ ESTIMATOR: Final = Layout(
     context_mask="i8",
     slope="f8",
     unseen_rest="i8",
-    rest_steps=Pointer("i4"),
+    rests=Pointer("i4"),
     snml_weights=Pointer("f8"),
     tables=Pointer("i4"),
     table_length="i8",
     starts=("i4", 64),
     tables_given="i8",
-    snml_gains=Pointer("f8"),  # unrounded total weights less an empty context's; by directory entry, or by table
+    snml_gains=Pointer("f8"),  # unrounded total weights less an empty context's; by word, directory entry or table
     directory=Pointer("i4"),  # for each context, the number of its table or minus its pack
     packs=Pointer("u2"),
     packs_given="i8",
-    pack_rests=("i4", 1 << PACK_BITS),  # rest(c) - rest(0)
     slot_bytes=Pointer("u1"),
     slot_words=Pointer("i8"),
     list_length="i8",
+    binary_slots="i8",
     hash_factor="i8",
     likelihood="f8",  # while measuring, the sequence's probability so far is likelihood / 2^halvings
     halvings="i8",
@@ -66,33 +68,41 @@ ESTIMATOR: Final = Layout(
 
 
 class Plan(NamedTuple):
-    tables: int
-    table_length: int
+    gains: int
+    tables: int = 0
+    table_length: int = 0
     directory: int = 0
     packs: int = 0
-    slots: int = 0
+    slot_words: int = 0
     list_length: int = 0
+    binary_slots: int = 0
 
     @property
     def size(self) -> int:
-        counts = 4 * self.table_length * self.tables + 2 * PACK_WORDS * self.packs + SLOT * self.slots
-        return counts + 4 * self.directory + 8 * (self.directory or self.tables)
+        counts = 4 * self.table_length * self.tables + 2 * PACK_WORDS * self.packs + 8 * self.slot_words
+        return counts + 4 * self.directory + 8 * self.gains
 
 
 def plan(symbols: int, alphabet: Alphabet, order: int) -> Plan:
     contexts = 1 << order * _symbol_bits(alphabet)
+    visited = min(contexts, symbols)
+    slots = 1 + 3 * visited // 2
+    if alphabet.size == 2:
+        if contexts <= _MOST_UNUSED * symbols:
+            return Plan(contexts, slot_words=contexts)
+        return Plan(BINARY_SLOT_WORDS * slots, slot_words=BINARY_SLOT_WORDS * slots, binary_slots=slots)
     table_length = 32 * (1 + -(-alphabet.size // 16))  # in int32s, as `cumulative.py` lays it out
-    if contexts <= max(symbols // _LONGEST_LIST, min(4 * symbols, _SMALL_DIRECTORY)):
+    if contexts <= max(symbols // _LONGEST_LIST, min(_MOST_UNUSED * symbols, _SMALL_DIRECTORY)):
         tables = 1 + min(contexts, symbols >> PACK_BITS)
-        return Plan(tables, table_length, directory=contexts, packs=1 + min(contexts, symbols))
+        return Plan(contexts, tables, table_length, directory=contexts, packs=1 + visited)
     list_length = min(max(symbols * 4 * table_length // _TABLE_BUDGET, _SHORTEST_LIST), _LONGEST_LIST)
     tables = 1 + min(contexts, symbols // (list_length + 1))
-    return Plan(tables, table_length, slots=1 + 3 * min(contexts, symbols) // 2, list_length=list_length)
+    return Plan(tables, tables, table_length, slot_words=slots * SLOT // 8, list_length=list_length)
 
 
 def new_state(symbols: Bytes, name: str, alphabet: Alphabet, order: int) -> State:
     layout = plan(len(symbols), alphabet, order)
-    slots = aligned_zeros(layout.slots * SLOT, np.uint8)
+    slot_words = aligned_zeros(layout.slot_words, np.int64)
     context_bits = order * _symbol_bits(alphabet)
     return State(
         ESTIMATOR,
@@ -103,23 +113,17 @@ def new_state(symbols: Bytes, name: str, alphabet: Alphabet, order: int) -> Stat
         context_mask=(1 << context_bits) - 1 if context_bits < 64 else -1,
         tables=aligned_zeros(layout.tables * layout.table_length, np.int32),
         table_length=layout.table_length,
-        snml_gains=np.zeros(layout.directory or layout.tables),
+        snml_gains=np.zeros(layout.gains),
         directory=np.zeros(layout.directory, np.int32),
         packs=aligned_zeros(layout.packs * PACK_WORDS, np.uint16),
-        pack_rests=_pack_rests(name),
-        slot_bytes=slots,
-        slot_words=slots.view(np.int64),
+        slot_bytes=slot_words.view(np.uint8),
+        slot_words=slot_words,
+        binary_slots=layout.binary_slots,
         list_length=layout.list_length,
         hash_factor=random_hash_factor(),
         likelihood=1.0,
         **weights(name)._asdict(),
     )
-
-
-@cache
-def _pack_rests(name: str) -> NDArray[np.int32]:
-    steps = weights(name).rest_steps.take(range((1 << PACK_BITS) - 1), mode="clip")
-    return np.append(0, steps).cumsum(dtype=np.int32)
 
 
 def _symbol_bits(alphabet: Alphabet) -> int:

@@ -14,6 +14,7 @@ from nmlzip.coding.jit import Record, inline, pick, prefetch
 from nmlzip.coding.lanes import LANES, Lanes, convert, load, repeat, running_total
 from nmlzip.models.cumulative import one_to_sixteen, row_of, set_row
 from nmlzip.models.estimators.memory import PACK_BITS
+from nmlzip.models.estimators.steps import rest_of
 
 HIGHEST_COUNT: Final = (1 << PACK_BITS) - 1
 _HIGHEST_IN_LOWER: Final = 3
@@ -62,7 +63,7 @@ def _sum_planes(state: Record, lower: Pair, upper: Pair, highest: int) -> Pair:
     for count in range(1, highest + 1):
         symbols = _count_ones(_equal_to(lower, count & 3) & _equal_to(upper, count >> 2))
         counts += symbols * count
-        rests += symbols * state.pack_rests[count]
+        rests += symbols * rest_of(state, count)
     return counts, rests
 
 

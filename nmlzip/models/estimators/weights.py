@@ -18,7 +18,7 @@ _SNML_SETTLED: Final = 4096  # from here on, a constant rest is off by under 2^-
 class Weights(NamedTuple):
     slope: float
     unseen_rest: int
-    rest_steps: NDArray[np.int32]  # rest(c + 1) - rest(c); the last holds for all higher c
+    rests: NDArray[np.int32]  # rest(c) - rest(0); the last holds for all higher c
     snml_weights: NDArray[np.float64] = np.zeros(0)  # unrounded, for measuring; the other estimators round nothing
 
 
@@ -28,9 +28,9 @@ def weights(name: str) -> Weights:
         excess = _snml_excess()
         rests = (excess * _SNML_SCALE).astype(np.int32)
         unrounded = excess + math.e * np.arange(len(excess))
-        return Weights(math.e * _SNML_SCALE, _SNML_SCALE, np.diff(rests, append=rests[-1:]), unrounded)
+        return Weights(math.e * _SNML_SCALE, _SNML_SCALE, rests - rests[0], unrounded)
     if name == "plugin":
-        return Weights(UNSEEN_SYMBOLS, 1, np.array([-1, 0], np.int32))
+        return Weights(UNSEEN_SYMBOLS, 1, np.array([0, -1], np.int32))
     return Weights({"kt": 2.0, "laplace": 1.0}[name], 1, np.zeros(1, np.int32))
 
 

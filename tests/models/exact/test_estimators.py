@@ -55,10 +55,11 @@ def test_each_cost_matches_the_naive_twin(name, alphabet, order):
 
 
 @each_estimator
-def test_the_layout_of_the_counts_does_not_shape_the_bits(name):
-    data, alphabet = as_array((noise(30, 4) + noise(7, 4) * 5) * 40), first_values(4)
-    assert plan(1000, alphabet, 6).slots and plan(2000, alphabet, 6).directory
-    short, long = (Code(name, 6, alphabet).encode(data[:size]).payload for size in (1000, 2000))
+@pytest.mark.parametrize(("m", "order", "hashed"), [(4, 6, "list_length"), (2, 12, "binary_slots")])
+def test_the_layout_of_the_counts_does_not_shape_the_bits(name, m, order, hashed):
+    data, alphabet = as_array((noise(30, m) + noise(7, m) * 5) * 40), first_values(m)
+    assert getattr(plan(1000, alphabet, order), hashed) and not getattr(plan(2000, alphabet, order), hashed)
+    short, long = (Code(name, order, alphabet).encode(data[:size]).payload for size in (1000, 2000))
     assert long.startswith(short[:-12])
 
 

@@ -1,6 +1,5 @@
 """The format pages say enough: a decoder written from them reads what nmlzip writes."""
 
-import numpy as np
 import pytest
 
 import nmlzip
@@ -26,7 +25,7 @@ def test_counts_past_the_last_snml_rest(name):
 
 def test_every_rounded_snml_weight():
     snml = weights("snml")
-    assert np.append(snml.unseen_rest, snml.rest_steps).cumsum().tolist() == [snml_rest(c) for c in range(4098)]
+    assert (snml.unseen_rest + snml.rests).tolist() == [snml_rest(c) for c in range(4097)]
 
 
 def test_blocks_streams_and_padding():
