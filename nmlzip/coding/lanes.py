@@ -1,4 +1,4 @@
-"""Vectors of 16 numbers for kernels, as portable LLVM IR: every CPU computes the same bits.
+"""Vectors of 16 or 32 numbers for kernels, as portable LLVM IR: every CPU computes the same bits.
 
 Operators work lane by lane and keep the element type; a scalar operand is converted and repeated.
 """
@@ -9,32 +9,34 @@ from typing import Any, Final, TypeAlias
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from nmlzip.coding.jit import I32, I64, element_address
 
 LANES: Final = 16
+WIDE_LANES: Final = 32
 Lanes: TypeAlias = Any  # for annotations in kernels
 
 
 class LanesType(types.Type):
-    def __init__(self, element: Any) -> None:
-        self.element = element
+    def __init__(self, element: Any, count: int = LANES) -> None:
+        self.element, self.count = element, count
         self.is_float = isinstance(element, types.Float)
         self.is_signed = self.is_float or getattr(element, "signed", False)
         self.bits = getattr(element, "bitwidth", 1)
         scalar = {32: ir.FloatType(), 64: ir.DoubleType()}[self.bits] if self.is_float else ir.IntType(self.bits)
-        self.llvm = ir.VectorType(scalar, LANES)
-        super().__init__(f"lanes<{element}>")
+        self.llvm = ir.VectorType(scalar, count)
+        super().__init__(f"lanes<{count} {element}>")
+
+    def of(self, element: Any) -> "LanesType":
+        return LanesType(element, self.count)
 
 
 @register_model(LanesType)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: LanesType) -> None:
         super().__init__(manager, lanes, lanes.llvm)
-
-
-MASK: Final = LanesType(types.boolean)
 
 
 def _shuffle(builder: Any, first: Any, second: Any, order: Sequence[int]) -> Any:
@@ -46,7 +48,7 @@ def _as_lanes(context: Any, builder: Any, value: Any, kind: Any, lanes: LanesTyp
         return value
     value = context.cast(builder, value, kind, lanes.element)
     value = builder.insert_element(ir.Constant(lanes.llvm, None), value, I32(0))
-    return _shuffle(builder, value, value, [0] * LANES)
+    return _shuffle(builder, value, value, [0] * lanes.count)
 
 
 def _common_type(*kinds: Any) -> LanesType | None:
@@ -55,10 +57,10 @@ def _common_type(*kinds: Any) -> LanesType | None:
     return vectors.pop() if len(vectors) == 1 else None
 
 
-def _define(function: Callable[..., Any], emit: Callable[..., Any], result: LanesType | None = None) -> None:
+def _define(function: Callable[..., Any], emit: Callable[..., Any], result: Any = None) -> None:
     @type_callable(function)
     def _(context: Any) -> Any:
-        return lambda left, right: _common_type(left, right) and (result or _common_type(left, right))
+        return lambda left, right: (lanes := _common_type(left, right)) and lanes.of(result or lanes.element)
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         lanes = next(kind for kind in signature.args if isinstance(kind, LanesType))
@@ -98,6 +100,25 @@ def maximum(left: Lanes, right: Lanes) -> Lanes:
     """The larger of each pair; `right` where either is NaN."""
 
 
+def saturating_sum(left: Lanes, right: Lanes) -> Lanes:
+    """The sum of signed integers, held within their type's range."""
+
+
+def upper_product(left: Lanes, right: Lanes) -> Lanes:
+    """The upper half of each full product of integers."""
+
+
+def _saturating_sum(builder: Any, lanes: LanesType, left: Any, right: Any) -> Any:
+    kind, name = ir.FunctionType(lanes.llvm, [lanes.llvm] * 2), f"llvm.sadd.sat.v{lanes.count}i{lanes.bits}"
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [left, right])
+
+
+def _upper_product(builder: Any, lanes: LanesType, left: Any, right: Any) -> Any:
+    double, widen = ir.VectorType(ir.IntType(2 * lanes.bits), lanes.count), "sext" if lanes.is_signed else "zext"
+    product = builder.mul(*(getattr(builder, widen)(factor, double) for factor in (left, right)))
+    return builder.trunc(builder.lshr(product, ir.Constant(double, [lanes.bits] * lanes.count)), lanes.llvm)
+
+
 _add = _instruction("fadd", "add")
 for _operators, _emit in {
     (operator.add, operator.iadd): _add,
@@ -113,32 +134,40 @@ for _operators, _emit in {
     for _operator in _operators:
         _define(_operator, _emit)
 for _name, _test in {"lt": "<", "le": "<=", "eq": "==", "ne": "!=", "ge": ">=", "gt": ">"}.items():
-    _define(getattr(operator, _name), _comparison(_test), MASK)
+    _define(getattr(operator, _name), _comparison(_test), types.boolean)
 _define(minimum, _selection("<"))
 _define(maximum, _selection(">"))
+_define(saturating_sum, _saturating_sum)
+_define(upper_product, _upper_product)
 
 
-@intrinsic
-def load(_: Any, span: Any, index: Any) -> Any:
-    """`span[index : index + 16]`, in the array's own element type."""
-    lanes = LanesType(span.element)
+def _loader(count: int) -> Any:
+    @intrinsic
+    def load_lanes(_: Any, span: Any, index: Any) -> Any:
+        """`span[index : index + count]`, in the array's own element type."""
+        lanes = LanesType(span.element, count)
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address = element_address(context, builder, signature, args, LANES)
-        return builder.load(builder.bitcast(address, lanes.llvm.as_pointer()), align=1)
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            address = element_address(context, builder, signature, args, count)
+            return builder.load(builder.bitcast(address, lanes.llvm.as_pointer()), align=1)
 
-    return lanes(span, index), emit
+        return lanes(span, index), emit
+
+    return load_lanes
+
+
+load, load_wide = _loader(LANES), _loader(WIDE_LANES)
 
 
 @intrinsic
 def store(_: Any, span: Any, index: Any, value: Any) -> Any:
-    """`span[index : index + 16] = value`; the element types must agree."""
+    """Write the lanes from `span[index]` on; the element types must agree."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        address = element_address(context, builder, signature, args, LANES)
+        address = element_address(context, builder, signature, args, value.count)
         builder.store(args[2], builder.bitcast(address, value.llvm.as_pointer()), align=1)
 
-    return types.none(span, index, LanesType(span.element)), emit
+    return types.none(span, index, value.of(span.element)), emit
 
 
 @intrinsic
@@ -151,7 +180,7 @@ def repeat(_: Any, value: Any, dtype: Any) -> Any:
 @intrinsic
 def convert(_: Any, value: Any, dtype: Any) -> Any:
     """Each lane as another type. Floats round toward zero and must fit, or the result depends on the CPU."""
-    target = LanesType(dtype.instance_type)
+    target = value.of(dtype.instance_type)
     if value.is_float != target.is_float:
         instruction = "fptosi" if value.is_float else "sitofp" if value.is_signed else "uitofp"
     elif value.bits == target.bits:
@@ -166,7 +195,7 @@ def convert(_: Any, value: Any, dtype: Any) -> Any:
 @intrinsic
 def reinterpret(_: Any, value: Any, dtype: Any) -> Any:
     """The same bits as another type of equal width; takes a scalar too."""
-    target = LanesType(dtype.instance_type) if isinstance(value, LanesType) else dtype.instance_type
+    target = value.of(dtype.instance_type) if isinstance(value, LanesType) else dtype.instance_type
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.bitcast(args[0], context.get_value_type(target))
@@ -192,14 +221,14 @@ def count_true(_: Any, mask: Any) -> Any:
     """In how many lanes a comparison holds."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.ctpop(builder.zext(builder.bitcast(args[0], ir.IntType(LANES)), I64))
+        return builder.ctpop(builder.zext(builder.bitcast(args[0], ir.IntType(mask.count)), I64))
 
     return types.int64(mask), emit
 
 
 @intrinsic
 def total(_: Any, value: Any) -> Any:
-    """The sum of the lanes, in a fixed order: the upper half is added to the lower, four times."""
+    """The sum of 16 lanes, in a fixed order: the upper half is added to the lower, four times."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         sums = args[0]
@@ -213,7 +242,7 @@ def total(_: Any, value: Any) -> Any:
 
 @intrinsic
 def running_total(_: Any, value: Any) -> Any:
-    """`numpy.cumsum`, in a fixed order: each lane adds the one 1, 2, 4 and 8 places below it."""
+    """`numpy.cumsum` of 16 lanes, in a fixed order: each lane adds the one 1, 2, 4 and 8 places below it."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         sums, zeros = args[0], ir.Constant(value.llvm, None)
@@ -222,3 +251,22 @@ def running_total(_: Any, value: Any) -> Any:
         return sums
 
     return value(value), emit
+
+
+@intrinsic
+def ancestors(_: Any, nodes: Any) -> Any:
+    """Read the lanes as a binary heap from lane 1. For each depth: in every lane, the node above that leaf."""
+    depths = nodes.count.bit_length() - 1
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        orders = ([nodes.count + leaf >> depths - depth for leaf in range(nodes.count)] for depth in range(depths))
+        shuffled = [_shuffle(builder, args[0], args[0], order) for order in orders]
+        return context.make_tuple(builder, signature.return_type, shuffled)
+
+    return types.UniTuple(nodes, depths)(nodes), emit
+
+
+@intrinsic
+def lane_numbers(_: Any, like: Any) -> Any:
+    """0, 1, 2 and so on, in the type of `like`."""
+    return like(like), lambda *_: ir.Constant(like.llvm, list(range(like.count)))

@@ -49,6 +49,7 @@ class MethodId(IntEnum):
     SIGNAL = 9
     DNA = 10
     OWN = 11
+    ADDITIVE = 12
 
 
 METHODS: Final[dict[int, str]] = {
@@ -64,6 +65,7 @@ METHODS: Final[dict[int, str]] = {
     MethodId.SIGNAL: "signals.method:METHOD",
     MethodId.DNA: "dna.method:METHOD",
     MethodId.OWN: "own:METHOD",
+    MethodId.ADDITIVE: "additive:METHOD",
 }
 
 
@@ -95,7 +97,7 @@ def settle(options: Options) -> Options:
 
 
 def _settle(chosen: "Model", options: Options) -> Options:
-    for name in {field.name for field in fields(options)} - {"model", "level", "block_size", *chosen.takes}:
+    for name in sorted({field.name for field in fields(options)} - {"model", "level", "block_size", *chosen.takes}):
         if getattr(options, name) is not None:
             takers = [other for other in MODELS if name in model(other).takes]
             raise ValueError(f"model {options.model} takes no {name}; it is for {', '.join(takers)}")

@@ -11,13 +11,16 @@ from nmlzip.coding.meter import FLUSH_BITS, Meter
 from nmlzip.errors import DamagedError
 from nmlzip.models import registry
 from nmlzip.models.base import RECIPE_PREFIX, Bytes, Coded
+from nmlzip.models.registry import MethodId
 from nmlzip.models.stored import store
 
 _MOST_SECTIONS: Final = 1 << 14  # enough for the largest block, with a part for every 4 KiB
 MEMORY_UNIT: Final = 1 << 20
 _LARGEST_MEMORY: Final = (1 << 14) - 1  # in units: two bytes of a recipe
 NUMBER_BYTES: Final = 4  # the longest varint in a section of numbers
+MIXED_METHODS: Final = (MethodId.STORED, MethodId.MIXER, MethodId.ADDITIVE)  # what `mixed_section` may use
 _TOO_SHORT_TO_MODEL: Final = 24
+_SMALLEST_ADDITIVE: Final = 1 << 16  # less data is soon done anyway, and gains much from the mixer's starting weights
 
 
 class Section(NamedTuple):
@@ -80,13 +83,34 @@ def or_stored(section: Section, data: Bytes) -> Section:
 
 
 def mixed_section(data: Bytes, level: int, meter: Meter | None) -> Section:
-    """The data through the context mixer, or stored if that is no longer."""
+    """The data through the context mixer or the additive coder, or stored if that is no longer."""
     if len(data) < _TOO_SHORT_TO_MODEL:
         return stored_section(data, meter)
-    from nmlzip.models.mixer import encode_mixed
+    own, coded = meter_like(meter, len(data)), None
+    if _may_add(level, len(data)):
+        from nmlzip.models.additive import encode_additive
 
-    own = meter_like(meter, len(data))
-    return or_stored(Section(len(data), encode_mixed(data, level, own), own), data)
+        coded = encode_additive(data, own)
+    if coded is None:
+        from nmlzip.models.mixer import encode_mixed
+
+        coded = encode_mixed(data, level, own)
+    return or_stored(Section(len(data), coded, own), data)
+
+
+def mixed_memory(level: int, size: int) -> int:
+    """The most that `mixed_section` allocates."""
+    from nmlzip.models.mixer import mixer_memory
+
+    if not _may_add(level, size):
+        return mixer_memory(level, size)
+    from nmlzip.models.additive import additive_memory
+
+    return max(mixer_memory(level, size), additive_memory(size))
+
+
+def _may_add(level: int, size: int) -> bool:
+    return level == 1 and size >= _SMALLEST_ADDITIVE
 
 
 def _memory(method: int, body: bytes, size: int) -> int:
@@ -100,7 +124,7 @@ def bundle(sections: Sequence[Section]) -> tuple[bytes, bytes]:
     fields = [varint((needed + needed // 8) // MEMORY_UNIT + 2), varint(len(sections))]
     for size, coded, _ in sections:
         fields += bytes([coded.method]), varint(size)
-        if coded.method != registry.MethodId.STORED:
+        if coded.method != MethodId.STORED:
             fields += varint(len(coded.payload)), varint(len(coded.recipe)), coded.recipe
     return b"".join(fields), b"".join(section.coded.payload for section in sections)
 
@@ -120,7 +144,7 @@ def unbundle(body: Reader, methods: Collection[int], room: int) -> list[Bytes]:
         registry.method(method)  # an unknown method calls for a newer nmlzip, and is not damage
         if method not in methods:
             raise DamagedError("a block holds a section of a kind that it may not")
-        if method == registry.MethodId.STORED:
+        if method == MethodId.STORED:
             directory.append((method, size, size, b""))
         elif size:
             directory.append((method, size, body.varint(size), bytes(body.take(body.varint(size)))))

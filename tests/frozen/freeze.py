@@ -12,6 +12,9 @@ import numpy as np
 
 import nmlzip
 from nmlzip.container.header import Header, Kind, Place
+from nmlzip.models.additive.levels import SETTINGS
+from nmlzip.models.additive.method import encode_with as encode_by_adding
+from nmlzip.models.additive.recipe import Recipe as AdditiveRecipe
 from nmlzip.models.dna.method import encode_dna
 from nmlzip.models.mixer import levels
 from nmlzip.models.mixer.method import encode_with
@@ -58,11 +61,18 @@ def mixers():
         recipe = Recipe(EVERYTHING, 12, True, structure, 44 * structure.has_period, fit_tree(as_bytes(data)))
         yield f"mixer {structure.name.lower()}", framed(data, encode_with(recipe, as_bytes(data)))
     data = samples.text(1000) * 1100  # every table at its largest
-    for level in 1, 9:
+    for level in 2, 9:
         yield (
             f"mixer large -{level}",
             framed(data, encode_with(levels.choose_recipe(as_bytes(data), level), as_bytes(data))),
         )
+
+
+def adders():
+    for kind in SETTINGS:
+        data = KINDS[kind][:3000] * 12  # three stretches
+        recipe = AdditiveRecipe(SETTINGS[kind], fit_tree(as_bytes(data), 32))
+        yield f"additive {kind.name.lower().replace('_', ' ')}", framed(data, encode_by_adding(recipe, as_bytes(data)))
 
 
 def signals():
@@ -102,7 +112,7 @@ def genomes():
 def main():
     FOLDER.mkdir(exist_ok=True)
     digests = json.loads(DIGESTS.read_text()) if DIGESTS.exists() else {}
-    for name, (data, archive) in *through_the_api(), *mixers(), *signals(), *genomes():
+    for name, (data, archive) in *through_the_api(), *mixers(), *adders(), *signals(), *genomes():
         name = "-".join(name.replace("-", " ").split()) + ".nml"
         if name not in digests:
             (FOLDER / name).write_bytes(archive)

@@ -114,7 +114,7 @@ SAMPLES = {
     "constant": _sample(bytes(3000)),
     "short text": _sample(b"to be or not to be, " * 4),
     "text": _sample(text(3000)),
-    "text -1": _sample(text(3000), level=1),
+    "text -1": _sample(b"".join(b"%d %s\n" % (line, text(200)) for line in range(330)), level=1),
     "text -9": _sample(text(3000), level=9),
     "source code": _sample(source_code(3000)),
     "table": _sample(table(3000)),

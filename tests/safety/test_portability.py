@@ -1,4 +1,4 @@
-"""The quick part of `portability`: the default's mixer, whose lanes are what differs most between CPUs."""
+"""The quick part of `portability`: the mixer and the additive coder, whose lanes are what differs most between CPUs."""
 
 import pytest
 
@@ -9,4 +9,4 @@ from tests.safety.portability import can_run, differing
 def test_same_bytes_for_another_cpu(target):
     if not can_run(target):
         pytest.skip(f"this CPU cannot run code for {target}")
-    assert differing(target, ["text", "table", "x86"]) == []
+    assert differing(target, ["text", "text -1", "table", "x86"]) == []

@@ -6,12 +6,11 @@ from typing import Final
 import numpy as np
 from numpy.typing import NDArray
 
-from nmlzip.coding.fields import Reader
 from nmlzip.coding.meter import Meter
-from nmlzip.models import registry, sections
+from nmlzip.models import sections
 from nmlzip.models.auto import guarantee
 from nmlzip.models.auto.guarantee import Promise
-from nmlzip.models.base import RECIPE_PREFIX, Account, Block, Coded, Model
+from nmlzip.models.base import Account, Block, Coded, Model
 from nmlzip.models.options import Options
 from nmlzip.models.sections import Section
 
@@ -51,9 +50,7 @@ class Mix(Model):
         return replace(options, block_size=options.block_size or _BLOCK_SIZE << (options.level >= _LARGE_BLOCK_LEVEL))
 
     def encoding_memory(self, options: Options, size: int) -> int:
-        from nmlzip.models.mixer import mixer_memory
-
-        needs = [mixer_memory(options.level, size)]
+        needs = [sections.mixed_memory(options.level, size)]
         if _is_planned(options, size):
             from nmlzip.models.auto.plan import planned_memory
 
@@ -72,9 +69,7 @@ class Mix(Model):
             costs[:] = meter.costs
         payload_bits = 8 * len(coded.payload)
         limit = guarantee.limit_bits(promise, block.data, payload_bits)
-        name = registry.method(coded.method).describe(Reader(coded.recipe + coded.payload[:RECIPE_PREFIX]))
-        details = {"chosen": name, "certificate_bits": limit}
-        return Account(coded, meter, payload_bits <= limit, promise.value, details=details)
+        return Account(coded, meter, payload_bits <= limit, promise.value, details={"certificate_bits": limit})
 
 
 MODEL = Mix()

@@ -16,7 +16,7 @@ from nmlzip.models.registry import MethodId
 from nmlzip.models.sections import Section
 
 REPEAT: Final = -1  # the source of a piece that belongs to no part
-_INNER_METHODS: Final = {MethodId.STORED, MethodId.MIXER, MethodId.SIGNAL, MethodId.DNA}
+_INNER_METHODS: Final = {*sections.MIXED_METHODS, MethodId.SIGNAL, MethodId.DNA}
 _BATCH: Final = 1 << 14
 
 

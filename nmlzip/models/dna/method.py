@@ -13,7 +13,6 @@ from nmlzip.models.base import Bytes, Coded, Method
 from nmlzip.models.dna.bases import Recipe, choose_recipe, decode_bases, encode_bases
 from nmlzip.models.dna.letters import Letters, are_bases, join_letters, split_letters
 from nmlzip.models.dna.lines import Lines, Role, join_lines, roles_of, split_lines
-from nmlzip.models.mixer import mixer_memory
 from nmlzip.models.registry import MethodId
 from nmlzip.models.sections import Section
 
@@ -77,7 +76,7 @@ def _measure(data: Bytes, is_rna: bool, side: list[Section], bases: Meter) -> Me
 def dna_memory(level: int, size: int) -> int:
     """The most that `encode_dna` allocates."""
     model = max(choose_recipe(level, size, are_reads).memory(size) for are_reads in (False, True))
-    return _memory(size, max(model, mixer_memory(level, size)))
+    return _memory(size, max(model, sections.mixed_memory(level, size)))
 
 
 def _memory(size: int, coding: int) -> int:
@@ -100,7 +99,7 @@ class Dna(Method):
 
     def decode(self, body: Reader, size: int, predictor: Any = None) -> Bytes:
         recipe, is_rna, count = _read_recipe(body, size)
-        side = sections.unbundle(body, {MethodId.STORED, MethodId.MIXER}, 3 * size + 1024)
+        side = sections.unbundle(body, sections.MIXED_METHODS, 3 * size + 1024)
         if len(side) != _SIDE_STREAMS:
             raise DamagedError("a DNA block has the wrong number of streams")
         layout, cases, others, text, qualities = side

@@ -9,11 +9,12 @@ MAX_CONTEXTS: Final = 24
 MAX_SELECTORS: Final = 8
 EXTRA_INPUTS: Final = 4  # of the upper layers, besides one for each context
 PAD: Final = 64  # zeros before and after the history, so that looking back needs no check
+STRETCH: Final = 1 << 14  # how many bytes a cursor takes at a time
 
 # A node of the byte tree has 16 children: a byte, or INNER plus the number of another node.
 INNER: Final = 256
 MAX_NODES: Final = 33
-NO_SYMBOL: Final = 16
+NO_SYMBOL: Final = 16  # one past the last child
 NO_GUESS: Final = 256
 SYMBOL_ROW: Final = 512  # room for every byte and NO_GUESS
 
@@ -82,13 +83,26 @@ class Letter(IntEnum):
     CLOSE = 5
 
 
-# One cursor through the data. Two take turns, so that one's cache misses overlap the other's work.
+# What `kernel/cursors.py` needs of a cursor, and of the model that owns it.
+TURN_TAKER: Final = {
+    "number": "i8",
+    "position": "i8",  # in the history, so PAD more than in the data
+    "end": "i8",
+    "is_sure": "i8",  # the next step is only "is the guess right?"
+}
+TURNS: Final[dict[str, str | Pointer]] = {
+    "turn": "i8",  # the number of the cursor that took the last step of a chunk
+    "claimed": "i8",  # the history below this has been given to a cursor
+    "end": "i8",  # of the data in the history
+    "start": "i8",  # the interval that waits to be narrowed further
+    "width": "i8",
+    "source": Pointer("u1"),
+}
+
 CURSOR: Final = Layout(
-    position="i8",  # in the history, so PAD more than in the data
-    end="i8",
+    **TURN_TAKER,
     recent="i8",  # the last eight bytes, the newest lowest
     node="i8",
-    is_sure="i8",  # the next step is only "is the guess right?"
     guess="i8",
     expected="i8",  # the guess as a child of this node
     trust="f4",  # the logit of the guess being right
@@ -126,12 +140,12 @@ CURSOR: Final = Layout(
 )
 
 MIXER: Final = Layout(
+    **TURNS,
     # The recipe.
     contexts="i8",
     selectors="i8",
     parsers="i8",
     period="i8",  # the record length or the field separator
-    end="i8",  # of the data in the history
     key_shift="i8",
     bucket_shift="i8",
     cell_shift="i8",
@@ -172,11 +186,8 @@ MIXER: Final = Layout(
     letters=("u1", 256),
     x86=("u1", 1024),
     # Progress.
-    claimed="i8",  # the history below this has been given to a cursor
     steps="i8",
     present_rate="f4",
-    start="i8",  # the interval that waits to be narrowed further
-    width="i8",
     # What one step remembers between predicting and learning.
     situation="i8",
     trusted="f4",
@@ -202,5 +213,4 @@ MIXER: Final = Layout(
     table=Pointer("u2"),
     buckets=Pointer("u4"),
     history=Pointer("u1"),
-    source=Pointer("u1"),
 )

@@ -91,14 +91,14 @@ def _memory(sizes: Sizes) -> int:
     return layout.MIXER.size + CODER_MEMORY + sum(arrays) + _SET_UP_MEMORY
 
 
-def _mask(bytes_back: int) -> int:
+def byte_mask(bytes_back: int) -> int:
     """Widen each of the low 8 bits to a byte."""
     return int.from_bytes(bytes(255 * (bytes_back >> back & 1) for back in range(8)), "little", signed=True)
 
 
 def _set_contexts(mixer: State, start: int, contexts: tuple[Context, ...]) -> None:
     bytes_back, first, second = zip(*contexts, strict=True)
-    for name, values in ("masks", [*map(_mask, bytes_back)]), ("first", first), ("second", second):
+    for name, values in ("masks", [*map(byte_mask, bytes_back)]), ("first", first), ("second", second):
         mixer[name][start : start + len(contexts)] = values
 
 
@@ -126,9 +126,9 @@ def _new_mixer(recipe: Recipe, size_bits: int) -> State:
         selector_bits=sizes.selector_bits,
         position_bits=max(size_bits, PAD.bit_length()) + 1,
         match_length=limits.match_length,
-        near_mask=_mask((1 << limits.match_length) - 1),
-        far_mask=_mask(0xFF00 >> max(limits.match_length - 8, 0)),
-        recent_mask=_mask((1 << limits.recent_length) - 1),
+        near_mask=byte_mask((1 << limits.match_length) - 1),
+        far_mask=byte_mask(0xFF00 >> max(limits.match_length - 8, 0)),
+        recent_mask=byte_mask((1 << limits.recent_length) - 1),
         patience=(1 << limits.patience) - 1,
         count_limit=limits.count_limit,
         claimed=PAD,
@@ -151,5 +151,8 @@ def new_machine(recipe: Recipe, size: int, source: Bytes) -> Machine:
     else:
         mixer = _new_mixer(recipe, size_bits(size))
     mixer["end"], mixer["source"], mixer["history"] = PAD + size, source, np.zeros(size + 2 * PAD, np.uint8)
-    cursor = _CURSOR.copy()
-    return Machine(mixer, cursor, _CURSOR.copy() if recipe.takes_turns else cursor, Fixed(recipe.network.shape[1] > 1))
+    cursor = other = _CURSOR.copy()
+    if recipe.takes_turns:
+        other = _CURSOR.copy()
+        other["number"] = 1
+    return Machine(mixer, cursor, other, Fixed(recipe.network.shape[1] > 1))

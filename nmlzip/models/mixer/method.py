@@ -16,10 +16,7 @@ from nmlzip.models.registry import MethodId
 
 def filtered(recipe: Recipe, data: Bytes) -> Bytes:
     """The data as the mixer sees it."""
-    if recipe.structure == Structure.X86:
-        data = data.copy()
-        x86.convert_addresses(data, undo=False)
-    return data
+    return x86.with_absolute_addresses(data) if recipe.structure == Structure.X86 else data
 
 
 def encode_with(recipe: Recipe, data: Bytes, meter: Meter | None = None) -> Coded:

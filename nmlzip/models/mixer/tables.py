@@ -41,12 +41,12 @@ _MULTIPLIER: Final = 0x5851F42D4C957F2D
 
 
 @cache
-def signs() -> NDArray[np.float32]:
+def signs(ways: int = 16) -> NDArray[np.float32]:
     """For each symbol and lane: 1 or -1 where the symbol's path decides for 1 or 0, and 0 off the path."""
-    table = np.zeros((16, 16), np.float32)
-    for symbol in range(16):
-        for level in range(4):
-            table[symbol, 16 + symbol >> 4 - level] = 1 if symbol >> 3 - level & 1 else -1
+    table = np.zeros((ways, ways), np.float32)
+    for symbol in range(ways):
+        for height in range(ways.bit_length() - 1):
+            table[symbol, ways + symbol >> height + 1] = 1 if symbol >> height & 1 else -1
     return table
 
 

@@ -1,4 +1,4 @@
-"""How a byte is spelled as 16-way choices: frequent bytes take one step, most others two, the rare ones three."""
+"""How a byte is spelled as choices among 16 or 32: frequent bytes take one step, most others two, rare ones three."""
 
 import string
 from dataclasses import dataclass
@@ -11,13 +11,9 @@ from numpy.typing import NDArray
 from nmlzip.coding.fields import Reader
 from nmlzip.errors import DamagedError
 from nmlzip.models.base import Bytes
-from nmlzip.models.mixer.layout import INNER, MAX_NODES, NO_SYMBOL, SYMBOL_ROW
+from nmlzip.models.mixer.layout import INNER, MAX_NODES, SYMBOL_ROW
 
 _SAMPLE: Final = 1 << 16
-
-
-def _groups(values: list[int]) -> list[list[int]]:
-    return [values[start : start + 16] for start in range(0, len(values), 16)]
 
 
 @dataclass(frozen=True)
@@ -26,16 +22,17 @@ class Tree:
 
     frequent: bytes = b""
     rare: frozenset[int] = frozenset()
+    ways: int = 16
 
     def pack(self) -> bytes:
         return bytes([len(self.frequent)]) + self.frequent + sum(1 << byte for byte in self.rare).to_bytes(32, "little")
 
     @classmethod
-    def unpack(cls, recipe: Reader) -> "Tree":
+    def unpack(cls, recipe: Reader, ways: int = 16) -> "Tree":
         frequent = bytes(recipe.take(recipe.byte()))
         bitmap = int.from_bytes(recipe.take(32), "little")
-        tree = cls(frequent, frozenset(byte for byte in range(256) if bitmap >> byte & 1))
-        if len(tree.nodes()[0]) > 16:
+        tree = cls(frequent, frozenset(byte for byte in range(256) if bitmap >> byte & 1), ways)
+        if len(tree.nodes()[0]) > ways:
             raise DamagedError("a block's byte tree has too many branches")
         return tree
 
@@ -48,24 +45,25 @@ class Tree:
             nodes.append(children)
             return children
 
-        for group in _groups([byte for byte in range(256) if byte not in self.frequent and byte not in self.rare]):
-            branch(nodes[0], group)
+        def group(parent: list[int], values: list[int]) -> None:
+            for start in range(0, len(values), self.ways):
+                branch(parent, values[start : start + self.ways])
+
+        group(nodes[0], [byte for byte in range(256) if byte not in self.frequent and byte not in self.rare])
         if self.rare:
-            hub = branch(nodes[0], [])
-            for group in _groups(sorted(self.rare)):
-                branch(hub, group)
+            group(branch(nodes[0], []), sorted(self.rare))
         return nodes
 
     @lru_cache(4)  # noqa: B019 - a tree is a small value
     def tables(self) -> tuple[NDArray[np.uint16], Bytes]:
-        """Each node's children, and for each node and byte the child that leads there."""
+        """Each node's children, and for each node and byte the child that leads there, or `ways`."""
         nodes = self.nodes()
-        children = np.zeros((MAX_NODES, 16), np.uint16)
-        symbols = np.full((MAX_NODES, SYMBOL_ROW), NO_SYMBOL, np.uint8)
+        children = np.zeros((MAX_NODES, self.ways), np.uint16)
+        symbols = np.full((MAX_NODES, SYMBOL_ROW), self.ways, np.uint8)
         for number, node in reversed(list(enumerate(nodes))):
             children[number, : len(node)] = node
             for symbol, child in enumerate(node):
-                symbols[number, child if child < INNER else symbols[child - INNER] != NO_SYMBOL] = symbol
+                symbols[number, child if child < INNER else symbols[child - INNER] != self.ways] = symbol
         return children.ravel(), symbols.ravel()
 
 
@@ -74,16 +72,16 @@ _USUAL_IN_TEXT: Final = f"\t\n \"'(),-./:;<=>_{string.digits}{string.ascii_lette
 TEXT: Final = Tree(b"aeio hlnrst", frozenset(range(256)).difference(_USUAL_IN_TEXT))
 
 
-def fit_tree(data: Bytes) -> Tree:
+def fit_tree(data: Bytes, ways: int = 16) -> Tree:
     """The tree that spells a sample of the data in the fewest steps."""
     counts = np.bincount(data[:: len(data) // _SAMPLE | 1], minlength=256)
     ranked = np.argsort(-counts, kind="stable").tolist()
     rarer_than = counts.sum() - np.cumsum([0, *counts[ranked]])
 
     def common_end(frequent: int) -> int:
-        return frequent + 16 * (15 - frequent)
+        return min(frequent + ways * (ways - 1 - frequent), 256)
 
-    frequent = min(range(1, 16), key=lambda count: rarer_than[count] + rarer_than[common_end(count)])
+    frequent = min(range(1, ways), key=lambda count: rarer_than[count] + rarer_than[common_end(count)])
     # Neighbours in the tree share decisions, so alike bytes go together: vowels, then signs, then other letters.
     first = sorted(ranked[:frequent], key=lambda byte: (byte not in b"aeiouy", bytes([byte]).isalpha(), byte))
-    return Tree(bytes(first), frozenset(ranked[common_end(frequent) :]))
+    return Tree(bytes(first), frozenset(ranked[common_end(frequent) :]), ways)

@@ -54,3 +54,9 @@ def transitions() -> Bytes:
 def convert_addresses(data: Bytes, *, undo: bool) -> None:
     """In place: calls and RIP-relative operands get absolute addresses, so that uses of one target look alike."""
     _FILTER(data, transitions(), undo)
+
+
+def with_absolute_addresses(data: Bytes) -> Bytes:
+    converted = data.copy()
+    convert_addresses(converted, undo=False)
+    return converted

@@ -1,7 +1,7 @@
 """A slow decoder of the mixer's payload, following docs/format/mixer.md. Only the parsed recipe is shared."""
 
 from collections import defaultdict
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -15,9 +15,9 @@ ANOTHER = [1, 2, 4, 4, 9, 10, 10, 14, 14, 9, 9, 10, 10, 14, 9, 14]
 
 
 @cache
-def sign(symbol):
-    lanes, decision = np.zeros(16, f32), 1
-    for bit in f"{symbol:04b}" if symbol < 16 else "":
+def sign(symbol, ways=16):
+    lanes, decision = np.zeros(ways, f32), 1
+    for bit in f"{ways + symbol:b}"[1:] if symbol < ways else "":
         lanes[decision], decision = 2 * int(bit) - 1, 2 * decision + int(bit)
     return lanes
 
@@ -40,6 +40,34 @@ def vectors(*shape):
     return np.zeros((*shape, 16), f32)
 
 
+def masked(recent, bytes_back):
+    return sum(recent & 255 << 8 * back for back in range(8) if bytes_back >> back & 1)
+
+
+def symbol_of(nodes, ways, node, byte):
+    leads = [
+        symbol
+        for symbol, child in enumerate(nodes[node])
+        if (child == byte if child < 256 else symbol_of(nodes, ways, child - 256, byte) < ways)
+    ]
+    return leads[-1] if leads else ways
+
+
+def take_turns(model, cursors, end):
+    claimed = 64
+    while claimed < end or any(c.position < c.stop for c in cursors):
+        for c in cursors:
+            if c.position == c.stop and claimed < end:
+                c.position, c.stop = claimed, min(claimed + 16384, end)
+                claimed = c.stop
+                model.begin(c)
+            while c.position < c.stop:
+                model.sure_step(c) if c.is_sure else model.full_step(c)
+                model.coder.end_step()
+                if not c.is_sure:
+                    break
+
+
 class Intervals:
     """A range decoder in Python's integers; tests/coding shows that constriction reads words the same way."""
 
@@ -48,14 +76,17 @@ class Intervals:
         self.range, self.point = 2**64 - 1, next(self.words) << 32 | next(self.words)
         self.start, self.width = 0, U
 
+    def unit(self):
+        return self.point // (self.range >> 24) - 1
+
     def decide(self, p, reserve):
         cut = reserve + ((self.width - 2 * reserve) * int(p * f32(2**24)) >> 24)
-        bit = self.point // (self.range >> 24) - 1 >= self.start + cut
+        bit = self.unit() >= self.start + cut
         self.start, self.width = (self.start + cut, self.width - cut) if bit else (self.start, cut)
         return bit
 
     def end_step(self):
-        if self.width < 2**14:
+        if self.width < 2**15:
             scale = self.range >> 24
             self.point, self.range = self.point - scale * (self.start + 1), scale * self.width
             if self.range < 2**32:
@@ -75,7 +106,7 @@ class Cursor:
 class PlainMixer:
     def __init__(self, recipe, payload, size):
         self.recipe, self.coder, self.nodes = recipe, Intervals(payload), recipe.tree.nodes()
-        self.symbol_of = cache(self.symbol_of)
+        self.symbol_of = cache(partial(symbol_of, self.nodes, 16))
         self.contexts, self.selectors, rates, self.limits = recipe.network
         self.rates = type(rates)(*map(f32, rates))
         self.deep, self.end, self.history = len(self.selectors) > 1, 64 + size, bytearray(size + 128)
@@ -98,36 +129,20 @@ class PlainMixer:
             Cursor(Features(self.recipe, self.history, followers, min(self.B + 3, 16)))
             for _ in range(1 + self.recipe.takes_turns)
         ]
-        claimed = 64
-        while claimed < self.end or any(c.position < c.stop for c in cursors):
-            for c in cursors:
-                if c.position == c.stop and claimed < self.end:
-                    c.position, c.stop = claimed, min(claimed + 16384, self.end)
-                    claimed = c.stop
-                    c.features.jump(c.position - 64)
-                while c.position < c.stop:
-                    self.sure_step(c) if c.is_sure else self.full_step(c)
-                    self.coder.end_step()
-                    if not c.is_sure:
-                        break
+        take_turns(self, cursors, self.end)
         data = self.history[64 : self.end]
         return bytes(unfilter(data) if self.recipe.structure == 3 else data)
 
+    def begin(self, c):
+        c.features.jump(c.position - 64)
+
     def hash(self, c, index, context):
-        kept = sum(c.recent & 255 << 8 * back for back in range(8) if context.bytes_back >> back & 1)
+        kept = masked(c.recent, context.bytes_back)
         total = kept + c.features[context.first] + c.features[context.second] + c.node * K2
         return total * pow(0x5851F42D4C957F2D, index + 1, 2**63)
 
     def select(self, c, number, bits):
         return number, top(self.hash(c, 24 + number, self.selectors[number]), bits)
-
-    def symbol_of(self, node, byte):
-        leads = [
-            symbol
-            for symbol, child in enumerate(self.nodes[node])
-            if (child == byte if child < 256 else self.symbol_of(child - 256, byte) < 16)
-        ]
-        return leads[-1] if leads else 16
 
     def sure_step(self, c):
         is_miss = self.coder.decide(squash(c.trust), 1)

@@ -53,13 +53,22 @@ def test_the_last_stretches_of_two_cursors(extra):
     round_trip((KINDS[Kind.PROSE] * 20)[: (1 << 20) + extra], 1)
 
 
-@pytest.mark.parametrize("level", [1, 6, 9])
-def test_a_markov_source_costs_its_entropy(level):
+def test_the_cursors_turns_do_not_depend_on_where_chunks_end():
+    data = KINDS[Kind.PROSE] * 2 + KINDS[Kind.BINARY]
+    assert round_trip(data, 2) == round_trip(data, 2, Meter())  # notes fill a chunk sooner than intervals do
+
+
+def markov_letters(count):
     """Each letter is one of two that the three before it allow: 1 bit, where orders 0 to 2 see more."""
     chance, letters = random.Random(1), [0, 0, 0]
-    for _ in range(200_000):
+    for _ in range(count):
         letters.append((letters[-1] + letters[-2] + letters[-3] + chance.getrandbits(1)) % 5)
-    data = bytes(ord("a") + letter for letter in letters)
+    return bytes(ord("a") + letter for letter in letters)
+
+
+@pytest.mark.parametrize("level", [1, 6, 9])
+def test_a_markov_source_costs_its_entropy(level):
+    data = markov_letters(200_000)
     assert 1 < 8 * round_trip(data, level).size / len(data) < 1.06
 
 

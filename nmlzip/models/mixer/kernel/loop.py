@@ -4,32 +4,25 @@ from typing import Final
 
 import numpy as np
 
-from nmlzip.coding.coder import CHUNK
 from nmlzip.coding.jit import Record, inline
 from nmlzip.coding.lanes import load
 from nmlzip.models.mixer.kernel.base_layer import learn, predict
+from nmlzip.models.mixer.kernel.cursors import in_turns
 from nmlzip.models.mixer.kernel.logistic import squash, squash_one
 from nmlzip.models.mixer.kernel.matching import follow, follow_recent, judge, learn_trust
-from nmlzip.models.mixer.kernel.narrowing import code_miss, code_symbol, flush
+from nmlzip.models.mixer.kernel.narrowing import code_miss, code_symbol
 from nmlzip.models.mixer.kernel.parsing import parse, publish_stateless
 from nmlzip.models.mixer.kernel.slots import aim
 from nmlzip.models.mixer.kernel.upper_layers import learn_upper, refine
 from nmlzip.models.mixer.layout import INNER, PAD, REFUTED, SYMBOL_ROW, Parser
 
-STRETCH: Final = 1 << 14
 RATE_PERIOD: Final = 256
 
 
 @inline
-def claim_stretch(m: Record, c: Record) -> bool:
-    """Give the cursor the next stretch that nobody has. Cursors that stay this close share a topic."""
-    if m.claimed == m.end:
-        return False
-    c.position = m.claimed
-    c.end = m.claimed = min(m.claimed + STRETCH, m.end)
+def begin_stretch(m: Record, c: Record) -> None:
     if m.parsers & Parser.RECORDS.value:
         c.column = (c.position - PAD) % m.period
-    return True
 
 
 @inline
@@ -85,18 +78,12 @@ def full_step(coder: Record, decoding: bool, m: Record, c: Record, byte: int, de
 
 
 @inline
-def code_chunk(coder: Record, decoding: bool, m: Record, c: Record, other: Record, deep: bool) -> int:
-    """The two cursors take turns. Pass one cursor twice to code the data in order."""
-    for _ in range(CHUNK):  # a step adds at most one interval and one note
-        if not c.is_sure or c.position == c.end:  # its slots are on their way, or its stretch is done
-            c, other = other, c
-        if c.position < c.end or claim_stretch(m, c):
-            byte = 0 if decoding else m.source[c.position - PAD]
-            if c.is_sure:
-                sure_step(coder, decoding, m, c, byte, deep)
-            else:
-                full_step(coder, decoding, m, c, byte, deep)
-        elif other.position == other.end:
-            flush(coder, decoding, m)
-            return m.end - PAD
-    return max(m.claimed - PAD - 2 * STRETCH, 0)
+def step(coder: Record, decoding: bool, m: Record, c: Record, deep: bool) -> None:
+    byte = 0 if decoding else m.source[c.position - PAD]
+    if c.is_sure:
+        sure_step(coder, decoding, m, c, byte, deep)
+    else:
+        full_step(coder, decoding, m, c, byte, deep)
+
+
+code_chunk = in_turns(begin_stretch, step)

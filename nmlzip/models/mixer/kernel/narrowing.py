@@ -8,11 +8,11 @@ from typing import Final
 import numpy as np
 
 from nmlzip.coding.coder import PRECISION, UNITS
-from nmlzip.coding.intervals import commit, commit_if, note, quantile
+from nmlzip.coding.intervals import commit_if, note, quantile
 from nmlzip.coding.jit import Record, inline, pick
 from nmlzip.coding.lanes import Lanes, convert, store
 
-NARROWEST: Final = 1 << 14
+NARROWEST: Final = 1 << 15
 CERTAIN: Final = 1 << PRECISION
 
 
@@ -21,11 +21,6 @@ def settle(coder: Record, decoding: bool, m: Record, start: int, width: int) -> 
     is_narrow = width < NARROWEST
     commit_if(coder, decoding, start, width, is_narrow)
     m.start, m.width = pick(is_narrow, 0, start), pick(is_narrow, UNITS, width)
-
-
-@inline
-def flush(coder: Record, decoding: bool, m: Record) -> None:
-    commit(coder, decoding, m.start, m.width)
 
 
 @inline

@@ -89,19 +89,14 @@ def _learn_shape(state: Record, table: int, start: int, width: int) -> None:
 
 
 @inline
-def _wrapping_sum(first: int, second: int) -> int:
-    return reinterpret(np.uint64(first) + np.uint64(second), np.int64)
-
-
-@inline
 def _code_escape(coder: Record, decoding: bool, state: Record, key: int, expected: int) -> int:
-    """Code the bit length of the key's difference, then its other bits. Unsigned sums wrap, so any key is in reach."""
-    difference = _wrapping_sum(key, _wrapping_sum(~expected, 1))
+    """Code the bit length of the key's difference, then its other bits. Sums wrap, so any key is in reach."""
+    difference = key - expected
     folded = difference << 1 ^ difference >> 63
     length = code_uniform(coder, decoding, state, max(bit_length(folded) - 1, 0), 63)
     leading = 1 << length if length else 0
     folded = leading | code_uniform(coder, decoding, state, folded ^ leading, ~(-1 << length) | 1)
-    return _wrapping_sum(expected, shift_down(folded, 1) ^ -(folded & 1))
+    return expected + (shift_down(folded, 1) ^ -(folded & 1))
 
 
 @inline

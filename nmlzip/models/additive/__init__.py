@@ -1,0 +1,5 @@
+"""The fastest level's coder: four rows of small integers add up to the logits, and all learn from one error."""
+
+from nmlzip.models.additive.method import METHOD, additive_memory, encode_additive
+
+__all__ = ["METHOD", "additive_memory", "encode_additive"]

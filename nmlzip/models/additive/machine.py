@@ -1,0 +1,88 @@
+"""Build the kernel's state from a recipe."""
+
+from functools import cache
+from typing import Any, Final
+
+import numpy as np
+
+from nmlzip.coding.coder import CODER_MEMORY, UNITS
+from nmlzip.coding.kernels import Kernel
+from nmlzip.coding.state import State
+from nmlzip.models.additive import layout
+from nmlzip.models.additive.layout import CERTAIN, GRADES, HISTORIES, WAYS
+from nmlzip.models.additive.recipe import Recipe, Settings
+from nmlzip.models.base import Bytes
+from nmlzip.models.mixer.layout import PAD, STRETCH
+from nmlzip.models.mixer.machine import byte_mask
+from nmlzip.models.mixer.tables import signs
+
+KERNEL: Final = Kernel("nmlzip.models.additive.kernel", "code_chunk")
+
+# For each history: how much it slows a slot's learning, in tenths, and the next if the symbol repeats or changes.
+_HISTORIES: Final = ((10, 1, 1), (13, 3, 2), (16, 5, 6), (16, 4, 2), (19, 4, 6), (25, 7, 6), (34, 5, 6), (34, 7, 6))
+_LENGTH_STEPS: Final = (1, 8, 20)
+_FIRST_TRUST: Final = (20000, 40000, 52000, 62000)  # by the class of the match's length
+_FIRST_VOTES: Final = (-500, *range(120, 1920, 240))  # by grade
+_SET_UP_MEMORY: Final = 1 << 19
+
+
+@cache
+def _start() -> dict[str, Any]:
+    """The fields that no recipe changes."""
+    decisions = signs(WAYS).astype(np.int16)
+    history, last, symbol = np.indices((HISTORIES, WAYS, WAYS)).reshape(3, -1)
+    votes = np.zeros((GRADES, 2, WAYS + 1, WAYS), np.int16)
+    votes[:, :, :WAYS] = np.reshape(_FIRST_VOTES, (-1, 1, 1, 1)) * decisions
+    return {
+        "targets": (decisions > 0).ravel() * (CERTAIN - 1),
+        "path": -np.abs(decisions).ravel(),
+        "successors": np.array(_HISTORIES)[history, 1 + (last != symbol)] * WAYS + symbol,
+        "length_classes": np.digitize(range(layout.LONG_MATCH + 1), _LENGTH_STEPS),
+        "letters": [byte if byte > 127 else byte | 32 if chr(byte).isalpha() else 0 for byte in range(256)],
+        "edges": CERTAIN,
+        "by_match": votes.ravel(),
+        "trust": np.tile(np.array(_FIRST_TRUST, np.uint16), 1 << layout.CELL_BITS),
+        "claimed": PAD,
+        "width": UNITS,
+    }
+
+
+def _history_size(size: int) -> int:
+    return size + 2 * PAD + STRETCH  # a match that starts at the end may run on for a whole stretch
+
+
+def machine_memory(settings: Settings, size: int) -> int:
+    tables = (2 * WAYS << settings.table_bits) + (2 * WAYS << settings.short_bits) + (4 << settings.bucket_bits)
+    return layout.ADDER.size + CODER_MEMORY + _SET_UP_MEMORY + tables + _history_size(size)
+
+
+def new_machine(recipe: Recipe, size: int, source: Bytes) -> tuple[State, State, State]:
+    """The coder and its two cursors, for `size` bytes. A decoder passes an empty source."""
+    settings = recipe.settings
+    adder = State(
+        layout.ADDER,
+        **_start(),
+        end=PAD + size,
+        source=source,
+        history=np.zeros(_history_size(size), np.uint8),
+        by_short=WAYS << settings.short_bits,
+        table=(WAYS << settings.table_bits) + 2 * WAYS,
+        buckets=1 << settings.bucket_bits,
+        short_mask=byte_mask(settings.short_context),
+        word_mask=-settings.has_word,
+        long_mask=byte_mask(settings.long_context),
+        match_mask=byte_mask(settings.match_context),
+        trust_mask=byte_mask(settings.trust_context),
+        firm_length=settings.firm_length,
+        trust_shift=settings.trust_shift,
+        tenure=settings.tenure,
+        short_shift=64 - settings.short_bits,
+        key_shift=56 - settings.table_bits,
+        bucket_shift=64 - settings.bucket_bits,
+        sure=settings.sure << 8,
+        short_rate=16 * settings.short_rate,
+        shared_rate=16 * settings.shared_rate,
+        slot_rates=[1280 * settings.slot_rate // slowness for slowness, _, _ in _HISTORIES],
+    )
+    adder["children"], adder["symbols"] = recipe.tree.tables()
+    return adder, State(layout.CURSOR), State(layout.CURSOR, number=1)

@@ -1,0 +1,44 @@
+"""Two cursors take turns through the data, so that one's cache misses overlap the other's work."""
+
+from collections.abc import Callable
+from typing import Final
+
+from nmlzip.coding.intervals import commit, has_room
+from nmlzip.coding.jit import Record, inline
+from nmlzip.models.mixer.layout import PAD, STRETCH
+
+MOST_STEPS: Final = 1 << 15  # in a chunk, so that Ctrl-C is heard even while nothing is written
+
+
+def in_turns(begin: Callable[..., None], step: Callable[..., None]) -> Callable[..., int]:
+    """A kernel that calls `begin` when a cursor gets a new stretch, and `step` to code its next decisions."""
+
+    @inline
+    def claim_stretch(m: Record, c: Record) -> bool:
+        """Give the cursor the next stretch that nobody has. Cursors that stay this close share a topic."""
+        if m.claimed == m.end:
+            return False
+        c.position = m.claimed
+        c.end = m.claimed = min(m.claimed + STRETCH, m.end)
+        begin(m, c)
+        return True
+
+    @inline
+    def code_chunk(coder: Record, decoding: bool, m: Record, c: Record, other: Record, *options: bool) -> int:
+        """Pass one cursor twice to code the data in order."""
+        if m.turn != c.number:  # where a chunk ends must not change who is next
+            c, other = other, c
+        for _ in range(MOST_STEPS):
+            if not has_room(coder):
+                break
+            if not c.is_sure or c.position == c.end:  # its slots are on their way, or its stretch is done
+                c, other = other, c
+            if c.position < c.end or claim_stretch(m, c):
+                step(coder, decoding, m, c, *options)
+            elif other.position == other.end:
+                commit(coder, decoding, m.start, m.width)
+                return m.end - PAD
+        m.turn = c.number
+        return max(m.claimed - PAD - 2 * STRETCH, 0)
+
+    return code_chunk
