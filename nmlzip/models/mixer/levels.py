@@ -29,7 +29,7 @@ _STRONGER: Final = Effort(DEEP, 23, True, 11)
 _STRONGEST: Final = Effort(DEEP, 24)
 _EFFORTS: Final = (_FASTEST, _FASTEST, _FAST, _FAST, _USUAL, _USUAL, _STRONG, _STRONGER, _STRONGEST)
 # Smaller data is soon done anyway. It gets a whole preset, with its starting weights.
-_WHOLE: Final = Effort(SHALLOW, 20, True)
+_WHOLE: Final = Effort(SHALLOW, 19, True)
 _FIRST_WHOLE_LEVEL: Final = 5
 _FIRST_DEEP_LEVEL: Final = 7
 
