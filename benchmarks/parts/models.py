@@ -10,6 +10,7 @@ from typing import Final
 from nmlzip.comparing.bench import Bench, Job
 from nmlzip.comparing.coders import Coder, NMLZipCoder, ProgramCoder, find_coder
 from nmlzip.comparing.results import Row
+from nmlzip.models import registry
 from parts.figures import Figure, TenfoldCheck, Timer, check_slowdown, memory_flag, size_name
 from parts.workload import Workload, sound
 
@@ -88,13 +89,14 @@ def memory(workload: Workload) -> Iterator[Figure]:
             )
             ours, peers = (row.peak_bytes / (1 << 20) for row in (after, theirs))
             flag = memory_flag(added, len(many) - len(few))
-            yield Figure(coder.name, f"{10 * FEW_BLOCKS} x {block >> 10} KiB", ours, "xz -9", peers, flag, unit="MiB")
+            yield Figure(coder.name, f"{len(many) >> 20} MiB", ours, "xz -9", peers, flag, unit="MiB")
 
 
 def _in_a_pipe(name: str, block: int) -> ProgramCoder:
     coder = find_coder(name)
     assert isinstance(coder, NMLZipCoder)
     options = coder.settings
+    block = min(block, registry.settle(options).block_size or block)  # some models take only smaller ones
     flags = {"order": options.order, "alphabet": options.alphabet, "class": ",".join(map(str, options.coins or ()))}
     words = [f"--{flag} {value}" for flag, value in flags.items() if value not in (None, "")]
     compress = f"{COMMAND} -T1 -{options.level} -m {options.model} --block-size {block} {' '.join(words)}"
