@@ -115,10 +115,14 @@ def _compile_in_child(request: Request) -> cache.Compiled:
     import subprocess
 
     environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
+    search_path = os.pathsep.join(os.path.abspath(str(folder)) for folder in sys.path)
     # Numba would optimise every step again in each of its callers; the compiler does it once, at the end.
-    environment |= {"NUMBA_OPT": "0", "OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+    environment |= {"NUMBA_OPT": "0", "OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": search_path}
     command, pipe = [sys.executable, "-P", "-m", "nmlzip.coding.compiler"], subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=environment, process_group=0) as child:
+    # It starts in the root folder, since Numba also obeys a .numba_config.yaml in the working one.
+    with subprocess.Popen(
+        command, stdin=pipe, stdout=pipe, stderr=pipe, cwd=os.sep, env=environment, process_group=0
+    ) as child:
         try:
             # Not through `communicate`, which never sends the rest of its input once it has timed out.
             pickle.dump(request, cast(IO[bytes], child.stdin))

@@ -24,4 +24,5 @@ def new_machine() -> Any:
 
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
-    return llvm.Target.from_default_triple().create_target_machine(*processor(), opt=3, jit=True)
+    target = llvm.Target.from_triple(llvm.get_process_triple())  # as Numba does; LLVM's default may be another
+    return target.create_target_machine(*processor(), opt=3, jit=True)

@@ -5,9 +5,10 @@ import shutil
 import subprocess
 import sys
 
+import llvmlite.binding as llvm
 import pytest
 
-from nmlzip.coding import cache
+from nmlzip.coding import cache, target
 from tests.cli.shell import TEXT, TIMEOUT, Terminal, finish, packed, run, start, wait_until
 
 KT = ["-m", "kt", "--order", "0"]
@@ -50,6 +51,17 @@ subprocess._time = itertools.chain([0], itertools.repeat(1)).__next__
 sys.path.append(pathlib.Path("elsewhere"))
 """
     assert run(*KT, data=TEXT, prelude=awkward_caller, env={"NMLZIP_CACHE_DIR": str(tmp_path)}) == expected()
+
+
+def test_the_callers_settings_for_numba_do_not_reach_the_compiler(tmp_path):
+    (tmp_path / ".numba_config.yaml").write_text("disable_jit: 1")
+    environment = {"NMLZIP_CACHE_DIR": str(tmp_path / "cache"), "NUMBA_DISABLE_JIT": "1"}
+    assert run(*KT, data=TEXT, env=environment, cwd=tmp_path) == expected()
+
+
+def test_kernels_are_compiled_for_this_process_whatever_llvm_defaults_to(monkeypatch):
+    monkeypatch.setattr("llvmlite.binding.targets.get_default_triple", lambda: "i386-unknown-linux-gnu")
+    assert target.new_machine().triple == llvm.get_process_triple()
 
 
 def test_works_without_a_home_a_temporary_folder_or_a_second_process(tmp_path):
