@@ -81,7 +81,9 @@ class Encoder:
                 self._meter.add(rows[:, 1] + 1, *notes)
 
     def finish(self) -> bytes:
-        payload: bytes = self._encoder.get_compressed().astype("<u4").tobytes()
+        words = self._encoder.get_compressed()
+        del self._encoder  # the models' memory figures allow for two copies of the payload, not three
+        payload: bytes = words.astype("<u4", copy=False).tobytes()
         return payload
 
 
