@@ -2,9 +2,8 @@
 
 from typing import Any
 
-import numpy as np
 from numcodecs.abc import Codec
-from numcodecs.compat import ndarray_copy
+from numcodecs.compat import ensure_ndarray, ndarray_copy
 
 from nmlzip.api import compress, decompress
 from nmlzip.api.arguments import choose_options
@@ -21,8 +20,8 @@ class NMLZip(Codec):
         self.level, self.model, self.order = level, model, order
 
     def encode(self, buf: Any) -> bytes:
-        if isinstance(buf, np.ndarray) and buf.flags.fnc:  # codecs keep the order of memory
-            buf = buf.T
+        if (array := ensure_ndarray(buf)).flags.fnc:  # codecs keep the order of memory
+            buf = array.T
         return compress(buf, level=self.level, model=self.model, order=self.order)
 
     def decode(self, buf: Any, out: Any = None) -> Any:

@@ -45,6 +45,11 @@ def test_numcodecs_configuration_and_out(toy):
         numcodecs.get_codec({"id": "nmlzip", "level": 0})
 
 
+def test_numcodecs_keeps_the_order_of_memory_of_any_buffer_as_its_own_codecs_do(toy):
+    ours, theirs, buffer = numcodecs.get_codec(CODEC[2]), numcodecs.Zlib(), np.asfortranarray(GRID).data
+    assert ours.decode(ours.encode(buffer)) == theirs.decode(theirs.encode(buffer))
+
+
 def test_a_fresh_process_finds_the_codecs_by_their_entry_points(tmp_path):
     for version in CODEC:
         write(tmp_path / str(version), GRID, version)
