@@ -1,6 +1,7 @@
 """Vectors of 16 or 32 numbers for kernels, as portable LLVM IR: every CPU computes the same bits.
 
-Operators work lane by lane and keep the element type; a scalar operand is converted and repeated.
+Operators work lane by lane and keep the element type; a scalar operand is converted and repeated. A shift must be
+by fewer bits than an element has, or LLVM's result is undefined.
 """
 
 import operator

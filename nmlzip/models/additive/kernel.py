@@ -32,7 +32,7 @@ SHORTEST_MATCH: Final = 5
 
 @inline
 def begin_stretch(m: Record, c: Record) -> None:
-    c.match = c.length = 0
+    c.match = c.length = 0  # so a match runs on for at most one stretch, for which the history has room
     boost = BOOST * BOOST_HALVED_AT * 256 // (BOOST_HALVED_AT + c.position) + 256
     m.present_short_rate, m.present_shared_rate = m.short_rate * boost >> 8, m.shared_rate * boost >> 8
 
@@ -46,7 +46,7 @@ def search(m: Record, c: Record, recent: int, match: int, length: int) -> tuple[
     length = pick(is_better, pick(difference == 0, 8, SHORTEST_MATCH), length)
     bucket, position = c.bucket, c.position
     c.candidate = candidate = m.buckets[bucket]
-    m.buckets[bucket] = position - 7
+    m.buckets[bucket] = position - 7  # the start of the eight bytes that end with the next one
     prefetch(m.history, candidate)
     c.bucket = bucket = shift_down((recent & m.match_mask) * SCATTER, m.bucket_shift)
     prefetch(m.buckets, bucket)
@@ -91,7 +91,7 @@ def aim(m: Record, c: Record) -> None:
 def squash(logit: Lanes) -> Lanes:
     """The chance of a 1, below CERTAIN. The less likely side gets about `2**-abs(logit) / 2`."""
     is_negative = logit >> 15
-    size = logit ^ is_negative
+    size = logit ^ is_negative  # below 2**15, so the shift by its whole bits is at most 15
     lesser = reinterpret(CERTAIN // 2 - (size & 2047) * 4, np.uint16) >> reinterpret(size >> 11, np.uint16)
     return reinterpret(lesser, np.int16) ^ (is_negative ^ -1) & CERTAIN - 1
 
@@ -128,7 +128,7 @@ def nudge(rows: Span, row: int, old: Lanes, error: Lanes, rate: int) -> None:
 def code_symbol(coder: Record, decoding: bool, m: Record, c: Record, p_one: Lanes) -> int:
     edges = lower_edges(p_one)
     store(m.edges, 0, edges)
-    if decoding:
+    if decoding:  # whatever the payload, the quantile lies in the waiting interval, and the first edge is 0
         symbol = count_true(edges <= divide((quantile(coder) - m.start + 1 << PRECISION) - 1, m.width)) - 1
     else:
         symbol = m.symbols[c.node * SYMBOL_ROW + m.source[c.position - PAD]]
@@ -139,7 +139,10 @@ def code_symbol(coder: Record, decoding: bool, m: Record, c: Record, p_one: Lane
 
 @inline
 def look_up(m: Record, c: Record) -> tuple[int, Lanes, int]:
-    """The state and row of the long context, zeros if it is new, and where they will be written."""
+    """The state and row of the long context, zeros if it is new, and where they will be written.
+
+    Two spare slots save branches: one stays empty, and one takes what must not evict a slot in use.
+    """
     slot, empty, unread = (c.key >> 8) * WAYS, len(m.table) - WAYS, len(m.table) - 2 * WAYS
     header = m.table[slot] & 0xFFFF ^ c.key << 8 & 0xFF00  # lane 0 holds a tag above the state
     is_known = header < STATES

@@ -26,8 +26,8 @@ CURSOR: Final = Layout(
     grade="i8",
     match="i8",  # where the guess comes from
     length="i8",
-    bucket="i8",
-    candidate="i8",
+    bucket="i8",  # of the match context at the last search
+    candidate="i8",  # the start of eight bytes that may equal the last eight
     short_row="i8",
     key="i8",  # slot number * 256 + tag
 )
@@ -53,9 +53,9 @@ ADDER: Final = Layout(
     children=("u2", MAX_NODES * WAYS),
     symbols=("u1", MAX_NODES * SYMBOL_ROW),
     # Constants.
-    targets=("i2", WAYS * WAYS),
-    path=("i2", WAYS * WAYS),
-    successors=("u1", STATES * WAYS),
+    targets=("i2", WAYS * WAYS),  # by symbol: the chances that would have made it certain
+    path=("i2", WAYS * WAYS),  # by symbol: all ones in the lanes of its five decisions
+    successors=("u1", STATES * WAYS),  # by state and symbol
     length_classes=("u1", LONG_MATCH + 1),
     letters=("u1", 256),
     # Progress.

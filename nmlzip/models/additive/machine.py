@@ -66,7 +66,7 @@ def new_machine(recipe: Recipe, size: int, source: Bytes) -> tuple[State, State,
         source=source,
         history=np.zeros(_history_size(size), np.uint8),
         by_short=WAYS << settings.short_bits,
-        table=(WAYS << settings.table_bits) + 2 * WAYS,
+        table=(WAYS << settings.table_bits) + 2 * WAYS,  # and the two spare slots
         buckets=1 << settings.bucket_bits,
         short_mask=byte_mask(settings.short_context),
         word_mask=-settings.has_word,
