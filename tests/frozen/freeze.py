@@ -22,10 +22,11 @@ from nmlzip.models.mixer.presets import PRESETS
 from nmlzip.models.mixer.recipe import Recipe, Structure
 from nmlzip.models.mixer.tree import fit_tree
 from nmlzip.models.signals import encode_signal
+from tests.models.arrays import as_bytes
 from tests.models.auto import sources
 from tests.models.mixer.test_arithmetic import EVERYTHING
 from tests.models.mixer.test_method import KINDS
-from tests.models.signals.sources import as_bytes, landscape, signal_of
+from tests.models.signals.sources import landscape, signal_of
 from tests.safety import samples
 
 FOLDER = Path(__file__).with_name("files")

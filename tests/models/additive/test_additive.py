@@ -16,7 +16,7 @@ from nmlzip.models.mixer import Kind
 from nmlzip.models.mixer.tree import fit_tree
 from nmlzip.models.registry import MethodId
 from tests.models.additive.plain_adder import PlainAdder
-from tests.models.auto.sources import array
+from tests.models.arrays import as_bytes
 from tests.models.mixer.test_method import KINDS, markov_letters
 from tests.safety import samples
 
@@ -39,8 +39,8 @@ def decoded(coded, size):
     ids=["crowded", "reckless", "x86", "three stretches"],
 )
 def test_the_kernel_agrees_with_the_plain_decoder(settings, data):
-    recipe = Recipe(settings, fit_tree(array(data), 32))
-    coded = encode_with(recipe, array(data))
+    recipe = Recipe(settings, fit_tree(as_bytes(data), 32))
+    coded = encode_with(recipe, as_bytes(data))
     assert Recipe.unpack(Reader(coded.recipe)) == recipe
     assert decoded(coded, len(data)) == data
     assert PlainAdder(recipe, coded.payload, len(data)).decode() == data
@@ -49,7 +49,7 @@ def test_the_kernel_agrees_with_the_plain_decoder(settings, data):
 @pytest.mark.parametrize("kind", levels.SETTINGS)
 def test_each_kind_beats_zlib_within_the_declared_memory(kind):
     data = KINDS[kind]
-    coded = encode_additive(array(data))
+    coded = encode_additive(as_bytes(data))
     assert decoded(coded, len(data)) == data
     assert coded.size < len(zlib.compress(data, 9))
     assert METHOD.memory(Reader(coded.recipe[:16]), len(data)) <= additive_memory(len(data))
@@ -65,25 +65,25 @@ def test_each_kind_beats_zlib_within_the_declared_memory(kind):
     ],
 )
 def test_it_serves_level_1_unless_the_data_is_small_or_records(kind, size, level, method):
-    assert sections.mixed_section(array(KINDS[kind][:size]), level, None).coded.method == method
+    assert sections.mixed_section(as_bytes(KINDS[kind][:size]), level, None).coded.method == method
 
 
 @pytest.mark.parametrize("size", [1, 2, 16383, 16384, 16385, 32768, 32769, 49153])
 def test_the_last_stretches(size):
     data = KINDS[Kind.PROSE][:size]
-    assert decoded(encode_additive(array(data)), size) == data
+    assert decoded(encode_additive(as_bytes(data)), size) == data
 
 
 def test_a_markov_source_costs_little_more_than_its_entropy():
     data = markov_letters(200_000)
-    assert 1 < 8 * encode_additive(array(data)).size / len(data) < 1.25
+    assert 1 < 8 * encode_additive(as_bytes(data)).size / len(data) < 1.25
 
 
 @pytest.mark.parametrize("data", [KINDS[Kind.CODE], KINDS[Kind.BINARY], bytes(100_000)], ids=["code", "noisy", "zeros"])
 def test_measuring_changes_nothing_and_accounts_for_the_payload(data):
     meter = Meter(np.zeros(len(data)))
-    coded = encode_additive(array(data), meter)
-    assert coded == encode_additive(array(data))
+    coded = encode_additive(as_bytes(data), meter)
+    assert coded == encode_additive(as_bytes(data))
     payload_bits = 8 * len(coded.payload)
     assert meter.ideal_bits <= payload_bits <= meter.ideal_bits + meter.overhead_bound(payload_bits)
     assert meter.costs.sum() == pytest.approx(meter.ideal_bits)

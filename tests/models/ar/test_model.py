@@ -13,7 +13,8 @@ from nmlzip.models.ar import METHOD, MODEL
 from nmlzip.models.base import Block
 from nmlzip.models.options import Options
 from nmlzip.models.registry import MethodId, method, settle
-from tests.models.signals.sources import as_bytes, autoregressive, gaussian_bits
+from tests.models.arrays import as_bytes
+from tests.models.signals.sources import autoregressive, gaussian_bits
 
 REFERENCE = json.loads((Path(__file__).parents[2] / "reference-values.json").read_text())
 REFERENCE = REFERENCE["autoregression_lambda_1_S0_1"]

@@ -67,7 +67,3 @@ def tar(members):
             entry.size = len(member)
             archive.addfile(entry, io.BytesIO(member))
     return output.getvalue()
-
-
-def array(data):
-    return np.frombuffer(data, np.uint8)

@@ -12,7 +12,8 @@ from nmlzip.models.auto.guarantee import Promise
 from nmlzip.models.base import RECIPE_PREFIX, Block
 from nmlzip.models.options import Options
 from nmlzip.models.registry import MethodId
-from tests.models.auto.sources import array, bases, fasta, fastq, letters, noise, tar, tone, wav, words
+from tests.models.arrays import as_bytes
+from tests.models.auto.sources import bases, fasta, fastq, letters, noise, tar, tone, wav, words
 
 INPUTS = {
     "one byte": b"x",
@@ -27,7 +28,7 @@ INPUTS = {
 @pytest.mark.parametrize("level", [1, 6])
 @pytest.mark.parametrize("name", INPUTS)
 def test_the_account_describes_the_real_body(name, level):
-    block, options, costs = Block(array(INPUTS[name])), Options(level=level), np.zeros(len(INPUTS[name]))
+    block, options, costs = Block(as_bytes(INPUTS[name])), Options(level=level), np.zeros(len(INPUTS[name]))
     account = MODEL.account(block, options, costs)
     method, recipe, payload = account.coded
     assert account.coded == MODEL.encode(block, options)
@@ -42,12 +43,12 @@ def test_costs_land_on_the_bytes_that_caused_them():
     first, genome = noise(40_960), fasta(letters(bases(60_000)))
     data = tar([first, genome, first])
     costs = np.zeros(len(data))
-    MODEL.account(Block(array(data)), Options(), costs)
+    MODEL.account(Block(as_bytes(data)), Options(), costs)
     in_genome = costs[data.index(genome) :][: len(genome)]
     assert np.median(costs[512:][: len(first)]) == 8
     assert costs[data.rindex(first) + 1 :][: len(first) - 1].sum() < 100
-    assert in_genome[array(genome) == ord("A")].mean() == pytest.approx(2, abs=0.1)
-    assert np.median(in_genome[array(genome) == ord("\n")]) < 0.01
+    assert in_genome[as_bytes(genome) == ord("A")].mean() == pytest.approx(2, abs=0.1)
+    assert np.median(in_genome[as_bytes(genome) == ord("\n")]) < 0.01
 
 
 def test_kt_takes_over_from_a_memoryless_source():
@@ -69,7 +70,7 @@ def test_the_check_fails_without_the_fallback(monkeypatch):
     [("text", 5, Promise.FAST_LEVEL), ("text", 6, Promise.KT), ("noise", 9, Promise.QUICK_TEST)],
 )
 def test_the_account_names_its_guarantee(name, level, promise):
-    assert MODEL.account(Block(array(INPUTS[name])), Options(level=level)).guarantee == promise.value
+    assert MODEL.account(Block(as_bytes(INPUTS[name])), Options(level=level)).guarantee == promise.value
 
 
 def peak_memory(action):
@@ -84,7 +85,7 @@ def peak_memory(action):
 
 @pytest.mark.parametrize("data", [fastq(4000, echo=True), fasta(letters(bases(10**6)), 19), INPUTS["archive"]], ids=len)
 def test_memory_stays_within_what_is_declared(data):
-    block, options = Block(array(data)), Options(level=1)
+    block, options = Block(as_bytes(data)), Options(level=1)
     number, recipe, payload = MODEL.encode(block, options)
     method, body = registry.method(number), recipe + payload
     assert peak_memory(lambda: MODEL.encode(block, options)) <= MODEL.encoding_memory(options, len(data))

@@ -8,7 +8,8 @@ from nmlzip.errors import DamagedError, NMLZipError, UnsupportedError
 from nmlzip.models import sections
 from nmlzip.models.auto.parts import METHOD, REPEAT, Pieces, encode_parts
 from nmlzip.models.registry import MethodId
-from tests.models.auto.sources import array, words
+from tests.models.arrays import as_bytes
+from tests.models.auto.sources import words
 
 
 def body(table, *parts, method=MethodId.STORED):
@@ -61,7 +62,7 @@ def test_sections_that_may_not_be_there():
 
 def mixed_body(text):
     pieces = Pieces(np.array([0, REPEAT]), np.array([len(text), 500]), np.array([100]))
-    _, recipe, payload = encode_parts(pieces, [sections.mixed_section(array(text), 1, None)], 1).coded
+    _, recipe, payload = encode_parts(pieces, [sections.mixed_section(as_bytes(text), 1, None)], 1).coded
     return recipe + payload
 
 

@@ -9,12 +9,13 @@ from nmlzip.models.auto.scan import WINDOW, scan
 from nmlzip.models.auto.tar import large_members
 from nmlzip.models.base import Block
 from nmlzip.models.options import Options
-from tests.models.auto.sources import array, bases, fasta, letters, noise, records, tar, tone, wav, words
+from tests.models.arrays import as_bytes
+from tests.models.auto.sources import bases, fasta, letters, noise, records, tar, tone, wav, words
 
 
 def shares(data, offset=0, **options):
     """How many bytes go to each kind of coder."""
-    pieces, coders = plan_block(Block(array(data), offset), Options(**options))
+    pieces, coders = plan_block(Block(as_bytes(data), offset), Options(**options))
     totals = dict.fromkeys([Noise, Mixed, Dna, Samples, REPEAT], 0)
     for source, length in zip(pieces.sources, pieces.lengths, strict=True):
         totals[REPEAT if source == REPEAT else type(coders[source])] += length
@@ -30,7 +31,7 @@ def packed_size(data, **options):
 @pytest.mark.parametrize("seed", range(8))
 def test_every_long_repeat_is_found_whole_at_any_alignment(seed):
     generator = np.random.default_rng(seed)
-    data, copies = array(noise(1 << 18, seed)).copy(), []
+    data, copies = as_bytes(noise(1 << 18, seed)).copy(), []
     for start in range(1 << 17, 250_000, 20_000):
         start, source = start + generator.integers(500), generator.integers(100_000)
         data[start : start + 3000] = data[source : source + 3000]
@@ -66,14 +67,14 @@ def test_a_bias_of_a_few_percent_is_not_taken_for_noise():
 
 
 def test_more_repeats_than_a_table_holds_are_left_to_the_mixer():
-    pool = array(noise(1 << 17)).reshape(-1, 128)
+    pool = as_bytes(noise(1 << 17)).reshape(-1, 128)
     data = pool[np.random.default_rng(0).integers(len(pool), size=8000)].tobytes()
     assert packed_size(data, level=1) < 0.3 * len(data)
 
 
 def test_like_data_stays_in_one_part_and_unlike_data_does_not():
     def count(data):
-        return len(plan_block(Block(array(data)), Options()).coders)
+        return len(plan_block(Block(as_bytes(data)), Options()).coders)
 
     text = words(600_000)
     assert count(text) == count(tar([text[at : at + 20_000] for at in range(0, len(text), 20_000)])) == 1
@@ -94,11 +95,11 @@ def test_files_end_to_end_are_told_apart_without_headers():
 
 def test_members_are_found_in_a_block_that_starts_inside_one():
     data = tar([words(30_000), words(100), words(40_000)])
-    assert large_members(Block(array(data[1001:]), 1001), 20_000) == [
+    assert large_members(Block(as_bytes(data[1001:]), 1001), 20_000) == [
         (0, 30_720 - 1001),
         (32_256 - 1001, len(data) - 1001),
     ]
-    assert large_members(Block(array(data[1001:]), 1000), 20_000) is None
+    assert large_members(Block(as_bytes(data[1001:]), 1000), 20_000) is None
 
 
 def test_nothing_but_tar_headers():
@@ -108,7 +109,7 @@ def test_nothing_but_tar_headers():
 
 def test_a_header_or_hint_that_lies_loses_the_trial():
     text = words(100_000)
-    assert shares(wav(array(text)))[Samples] == shares(text, dtype="<i2")[Samples] == 0
+    assert shares(wav(as_bytes(text)))[Samples] == shares(text, dtype="<i2")[Samples] == 0
 
 
 def test_samples_are_found_by_header_hint_or_guess():

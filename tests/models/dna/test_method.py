@@ -12,7 +12,8 @@ from nmlzip.coding.meter import Meter
 from nmlzip.errors import NMLZipError
 from nmlzip.models.dna.bases import choose_recipe, decode_bases, encode_bases
 from nmlzip.models.dna.method import METHOD, encode_dna
-from tests.models.auto.sources import array, bases, fasta, fastq, letters
+from tests.models.arrays import as_bytes
+from tests.models.auto.sources import bases, fasta, fastq, letters
 
 
 def bits_per_base(codes, level=6):
@@ -60,7 +61,7 @@ def test_a_run_costs_almost_nothing():
 
 
 def body_of(data, level=6):
-    _, recipe, payload = encode_dna(array(data), level, None).coded
+    _, recipe, payload = encode_dna(as_bytes(data), level, None).coded
     return recipe + payload
 
 

@@ -7,7 +7,8 @@ from nmlzip.errors import DamagedError
 from nmlzip.models.dna import looks_like_dna
 from nmlzip.models.dna.letters import join_letters, split_letters
 from nmlzip.models.dna.lines import join_lines, split_lines
-from tests.models.auto.sources import array, bases, fasta, fastq, letters, noise, words
+from tests.models.arrays import as_bytes
+from tests.models.auto.sources import bases, fasta, fastq, letters, noise, words
 
 LINES = [
     b"",
@@ -33,10 +34,10 @@ def streams(parts):
 
 
 def test_a_known_split():
-    lines = split_lines(array(SAMPLE))
+    lines = split_lines(as_bytes(SAMPLE))
     layout = bytes([0, 1, 3 + 4, 2, 3 + 2, 1, 2, 1, 0, 1])
     assert streams(lines) == [layout, b">one\n@two\nrest\n", b"!@+!\n", b"ACGTACGTACGGnn"]
-    found = split_letters(array(b"ACgtNNNaC-"), False, 100)
+    found = split_letters(as_bytes(b"ACgtNNNaC-"), False, 100)
     assert streams(found) == [bytes([2, 3]), bytes([4, 3, ord("N"), 2, 1, ord("-")]), bytes([0, 1, 2, 3, 0, 1])]
 
 
@@ -45,7 +46,7 @@ def test_any_lines_are_joined_again():
     pool = [*LINES, b"@r\nAC\n+r\n@C", b"@r\nAC\n+\n+r"]
     for _ in range(3000):
         data = b"\n".join(pool[index] for index in generator.integers(len(pool), size=generator.integers(1, 12)))
-        if data and (split := split_lines(array(data))):
+        if data and (split := split_lines(as_bytes(data))):
             assert join_lines(split, len(data)).tobytes() == data
 
 
@@ -53,7 +54,7 @@ def test_any_letters_are_joined_again(monkeypatch):
     monkeypatch.setattr("nmlzip.models.dna.letters._CHUNK", 7)
     generator = np.random.default_rng(0)
     for attempt in range(1000):
-        sequence = generator.choice(array(b"ACGTUacgtuNNn\0\xe1\xc1"), attempt % 30)
+        sequence = generator.choice(as_bytes(b"ACGTUacgtuNNn\0\xe1\xc1"), attempt % 30)
         found = split_letters(sequence, attempt % 7 < 3, 1000)
         assert found.bases.max(initial=0) < 4
         assert np.array_equal(join_letters(found, attempt % 7 < 3, 1000), sequence)
@@ -64,13 +65,13 @@ def test_reads_cut_anywhere(echo):
     data = fastq(12, echo)
     for cut in range(0, 400, 7):
         piece = data[cut : len(data) - cut]
-        assert join_lines(split_lines(array(piece)), len(piece)).tobytes() == piece
+        assert join_lines(split_lines(as_bytes(piece)), len(piece)).tobytes() == piece
 
 
 def test_data_that_would_make_long_tables_is_declined():
-    assert split_lines(array(b"A\n" * 1000)) is None
-    assert split_letters(array(b"AN" * 1000), False, 2000) is None
-    assert split_letters(array(b"Aa" * 1000), False, 2000) is None
+    assert split_lines(as_bytes(b"A\n" * 1000)) is None
+    assert split_letters(as_bytes(b"AN" * 1000), False, 2000) is None
+    assert split_letters(as_bytes(b"Aa" * 1000), False, 2000) is None
 
 
 def damaged(parts, generator):
@@ -82,7 +83,7 @@ def damaged(parts, generator):
 
 def test_damaged_streams_are_refused_or_stay_within_the_size():
     generator = np.random.default_rng(0)
-    lines, found = split_lines(array(SAMPLE)), split_letters(array(b"ACgtNNNaC-"), False, 20)
+    lines, found = split_lines(as_bytes(SAMPLE)), split_letters(as_bytes(b"ACgtNNNaC-"), False, 20)
     for _ in range(1000):
         with suppress(DamagedError):
             assert len(join_lines(damaged(lines, generator), len(SAMPLE))) == len(SAMPLE)
@@ -93,7 +94,7 @@ def test_damaged_streams_are_refused_or_stay_within_the_size():
 def test_dna_is_known_by_its_lines():
     sequence = letters(bases(50_000))
     for data in sequence, fasta(sequence.lower()), fasta(sequence).replace(b"\n", b"\r\n"), fastq(300):
-        assert looks_like_dna(array(data))
+        assert looks_like_dna(as_bytes(data))
     alignments = b"".join(b"read\t%b\t*\n" % sequence[at : at + 100] for at in range(0, 50_000, 100))
     for data in words(50_000), noise(50_000), alignments:
-        assert not looks_like_dna(array(data))
+        assert not looks_like_dna(as_bytes(data))

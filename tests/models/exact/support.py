@@ -9,6 +9,7 @@ from nmlzip.coding.fields import Reader
 from nmlzip.models import registry
 from nmlzip.models.base import Block
 from nmlzip.models.options import Options
+from tests.models.arrays import as_bytes
 
 ROOT = Path(__file__).parents[3]
 REFERENCE = json.loads((ROOT / "tests/reference-values.json").read_text())
@@ -21,13 +22,9 @@ def noise(size, values=256, seed=0):
     return np.random.default_rng([size, seed]).integers(0, values, size, np.uint8).tobytes()
 
 
-def as_array(data):
-    return np.frombuffer(bytes(data), np.uint8)
-
-
 def account(data, costs=None, **options):
     settled = registry.settle(Options(**options))
-    return registry.model(settled.model).account(Block(as_array(data)), settled, costs)
+    return registry.model(settled.model).account(Block(as_bytes(data)), settled, costs)
 
 
 def decode(coded, size):

@@ -13,8 +13,9 @@ from nmlzip.models.mdl import list_candidates, shortest
 from nmlzip.models.memoryless import counted
 from nmlzip.models.options import Options
 from nmlzip.theory import worst_case_regret, worst_sequence
+from tests.models.arrays import as_bytes
 from tests.models.exact import naive
-from tests.models.exact.support import ESTIMATORS, REFERENCE, TEXT, account, as_array, decode, noise, regret
+from tests.models.exact.support import ESTIMATORS, REFERENCE, TEXT, account, decode, noise, regret
 
 each_estimator = pytest.mark.parametrize("name", ESTIMATORS)
 
@@ -27,9 +28,9 @@ def coded_bits(name, symbols, m, order=0):
     """The ideal length that the real encoder measures."""
     meter = Meter()
     if name in ESTIMATORS:
-        Code(name, order, first_values(m)).encode(as_array(symbols), meter)
+        Code(name, order, first_values(m)).encode(as_bytes(symbols), meter)
     else:
-        counted.encode(as_array(symbols), name, first_values(m), meter)
+        counted.encode(as_bytes(symbols), name, first_values(m), meter)
     return meter.ideal_bits
 
 
@@ -39,7 +40,7 @@ def test_reference_lengths():
         for name, bits in entry["ideal_bits"].items():
             assert coded_bits(name, symbols, entry["m"], entry["order"]) == pytest.approx(bits, abs=1e-6)
             if name != "nml":
-                result = Code(name, entry["order"], first_values(entry["m"])).account(as_array(symbols), None)
+                result = Code(name, entry["order"], first_values(entry["m"])).account(as_bytes(symbols), None)
                 assert result.ml_bits == pytest.approx(entry["ml_bits"], abs=1e-6)
                 assert result.bound_bits == pytest.approx(entry["bound_bits"][name], abs=1e-6)
 
@@ -48,16 +49,16 @@ def test_reference_lengths():
 @pytest.mark.parametrize(("alphabet", "order"), [("bytes", 0), ("bytes", 2), ("bytes", 8), ("used", 1), ("bits", 11)])
 def test_each_cost_matches_the_naive_twin(name, alphabet, order):
     data = TEXT[:600] + noise(300) + bytes(range(256)) * 2 + b"ab" * 100
-    chosen, costs = choose_alphabet(alphabet, as_array(data)), np.zeros(len(data))
+    chosen, costs = choose_alphabet(alphabet, as_bytes(data)), np.zeros(len(data))
     account(data, costs, model=name, order=order, alphabet=alphabet)
-    expected = naive.estimator_costs(name, chosen.symbols(as_array(data)).tolist(), chosen.size, order)
+    expected = naive.estimator_costs(name, chosen.symbols(as_bytes(data)).tolist(), chosen.size, order)
     assert costs == pytest.approx(np.reshape(expected, (len(data), -1)).sum(axis=1), abs=1e-9)
 
 
 @each_estimator
 @pytest.mark.parametrize(("m", "order", "hashed"), [(4, 6, "list_length"), (2, 12, "binary_slots")])
 def test_the_layout_of_the_counts_does_not_shape_the_bits(name, m, order, hashed):
-    data, alphabet = as_array((noise(30, m) + noise(7, m) * 5) * 40), first_values(m)
+    data, alphabet = as_bytes((noise(30, m) + noise(7, m) * 5) * 40), first_values(m)
     assert getattr(plan(1000, alphabet, order), hashed) and not getattr(plan(2000, alphabet, order), hashed)
     short, long = (Code(name, order, alphabet).encode(data[:size]).payload for size in (1000, 2000))
     assert long.startswith(short[:-12])
@@ -68,7 +69,7 @@ def test_the_layout_of_the_counts_does_not_shape_the_bits(name, m, order, hashed
 def test_counts_survive_the_move_from_a_pack_to_a_table(name, m):
     symbols = noise(12 * m, m) + bytes(range(m)) * 16
     code, meter = Code(name, 0, first_values(m)), Meter()
-    coded = code.encode(as_array(symbols), meter)
+    coded = code.encode(as_bytes(symbols), meter)
     assert meter.ideal_bits == pytest.approx(sum(naive.estimator_costs(name, symbols, m, 0)), abs=1e-6)
     assert decode(coded, len(symbols)) == symbols
 
@@ -113,8 +114,8 @@ def test_mdl_finds_the_order_and_alphabet_of_a_source():
 def test_mdl_picks_the_shortest_of_all_its_candidates(data):
     lengths = {}
     for alphabet, order, name in itertools.product(("bytes", "used"), range(4), ESTIMATORS):
-        code = Code(name, order, choose_alphabet(alphabet, as_array(data)))
-        symbols = code.alphabet.symbols(as_array(data)).tolist()
+        code = Code(name, order, choose_alphabet(alphabet, as_bytes(data)))
+        symbols = code.alphabet.symbols(as_bytes(data)).tolist()
         lengths[str(code)] = sum(naive.estimator_costs(name, symbols, code.alphabet.size, order))
         lengths[str(code)] += 8 * (len(code.alphabet.recipe()) - 1)
     details = account(data, model="mdl").details
@@ -126,20 +127,20 @@ def test_mdl_picks_the_shortest_of_all_its_candidates(data):
     "data", [b"ab", b"aab" * 99, bytes(range(256)), TEXT[:999], noise(999), noise(999, 3)], ids=len
 )
 def test_mdl_never_overrates_a_length_from_the_counts(data):
-    for candidate in list_candidates(as_array(data), Options(order=3)):
+    for candidate in list_candidates(as_bytes(data), Options(order=3)):
         assert candidate.least_bits <= candidate.bits + 1e-6
 
 
 def test_mdl_rules_out_high_orders_on_noise_without_running_them():
-    candidates = list_candidates(as_array(noise(200_000)), Options(order=3))
+    candidates = list_candidates(as_bytes(noise(200_000)), Options(order=3))
     best = shortest(candidates).bits
     assert all(each.least_bits > best for each in candidates if each.code.order == 3 and each.code.name == "snml")
 
 
 @pytest.mark.parametrize("data", [b"a", b"\0", b"\0\0a\0", bytes(5000), TEXT, noise(9000), noise(20_000, 2)], ids=len)
 def test_counts_and_kt_limits_match_the_real_code(data):
-    for order, limits in enumerate(kt_limits(as_array(data))):
-        assert tuple(sorted(part.tolist()) for part in count(as_array(data), order)) == naive.counts(data, order)
+    for order, limits in enumerate(kt_limits(as_bytes(data))):
+        assert tuple(sorted(part.tolist()) for part in count(as_bytes(data), order)) == naive.counts(data, order)
         result = account(data, model="kt", order=order)
         assert limits == pytest.approx((result.meter.ideal_bits, result.ml_bits, result.bound_bits), abs=1e-6)
 
@@ -147,15 +148,15 @@ def test_counts_and_kt_limits_match_the_real_code(data):
 @pytest.mark.parametrize(("values", "order"), [(1, 3), (2, 24), (5, 8), (256, 3), (256, 4), (256, 7), (256, 8)])
 def test_counts_at_high_orders(values, order):
     for data in noise(2, values), noise(300, values) * 2 + noise(300, values)[::2] + bytes(30):
-        assert tuple(sorted(part.tolist()) for part in count(as_array(data), order)) == naive.counts(data, order)
+        assert tuple(sorted(part.tolist()) for part in count(as_bytes(data), order)) == naive.counts(data, order)
 
 
 def test_a_long_block_at_order_two():
     data = noise(1_600_000, 6)
-    coded = encode_estimator(as_array(data), "kt", 2)
+    coded = encode_estimator(as_bytes(data), "kt", 2)
     assert len(coded.recipe) == 2
     assert decode(coded, len(data)) == data
-    assert 8 * len(coded.payload) == pytest.approx(kt_limits(as_array(data))[2].ideal_bits, abs=500)
+    assert 8 * len(coded.payload) == pytest.approx(kt_limits(as_bytes(data))[2].ideal_bits, abs=500)
 
 
 def test_a_model_that_is_worse_than_its_bound_is_reported(monkeypatch):

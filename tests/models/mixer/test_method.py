@@ -11,7 +11,7 @@ from nmlzip.models.mixer import METHOD, Kind, encode_mixed, levels, mixer_memory
 from nmlzip.models.mixer.network import describe
 from nmlzip.models.mixer.recipe import Recipe
 from nmlzip.models.mixer.tree import HALVES, TEXT, Tree, fit_tree
-from tests.models.auto.sources import array
+from tests.models.arrays import as_bytes
 from tests.safety import samples
 
 TOKENS = [random.Random(seed).randbytes(2 + seed % 5) for seed in range(300)]
@@ -28,7 +28,7 @@ KINDS = {
 
 
 def round_trip(data, level, meter=None):
-    coded = encode_mixed(array(data), level, meter)
+    coded = encode_mixed(as_bytes(data), level, meter)
     body = coded.recipe + coded.payload
     assert METHOD.decode(Reader(body), len(data)).tobytes() == data
     assert METHOD.memory(Reader(body[:16]), len(data)) <= mixer_memory(level, len(data))
@@ -37,7 +37,7 @@ def round_trip(data, level, meter=None):
 
 @pytest.mark.parametrize("kind", Kind)
 def test_each_kind_is_recognised_and_beats_zlib_at_every_level(kind):
-    assert levels.examine(array(KINDS[kind])) == (kind, {Kind.TABLE: ord(","), Kind.RECORDS: 12}.get(kind, 0))
+    assert levels.examine(as_bytes(KINDS[kind])) == (kind, {Kind.TABLE: ord(","), Kind.RECORDS: 12}.get(kind, 0))
     sizes = [round_trip(KINDS[kind], level).size for level in (1, 3, 6, 7, 9)]
     assert max(sizes) < len(zlib.compress(KINDS[kind], 9))
 
@@ -77,7 +77,7 @@ def test_the_payload_is_within_the_coder_bound_of_the_ideal_length(data):
     meter = Meter(np.zeros(len(data)))
     coded = round_trip(data, 6, meter)
     payload_bits = 8 * len(coded.payload)
-    assert coded == encode_mixed(array(data), 6)
+    assert coded == encode_mixed(as_bytes(data), 6)
     assert meter.costs.sum() == pytest.approx(meter.ideal_bits)
     assert 0.999 * meter.ideal_bits - 32 <= payload_bits <= meter.ideal_bits + meter.overhead_bound(payload_bits)
 
@@ -86,19 +86,19 @@ def test_the_address_filter_is_reversible_on_any_bytes():
     chance = random.Random(2)
     for size in *range(40), 5000:
         data = bytes(chance.choices(b"\xe8\x8b\x05\x00\xff\x0f\x04\x01\x80", k=size))
-        filtered = array(data).copy()
+        filtered = as_bytes(data).copy()
         x86.convert_addresses(filtered, undo=False)
         x86.convert_addresses(filtered, undo=True)
         assert filtered.tobytes() == data
 
 
 def test_calls_to_one_place_look_alike():
-    code = array(bytes.fromhex("e810000000 90 e80a000000")).copy()
+    code = as_bytes(bytes.fromhex("e810000000 90 e80a000000")).copy()
     x86.convert_addresses(code, undo=False)
     assert code.tobytes() == bytes.fromhex("e800000011 90 e800000011")
 
 
-@pytest.mark.parametrize("tree", [HALVES, TEXT, *(fit_tree(array(data)) for data in KINDS.values())])
+@pytest.mark.parametrize("tree", [HALVES, TEXT, *(fit_tree(as_bytes(data)) for data in KINDS.values())])
 def test_a_tree_has_each_byte_once(tree):
     assert sorted(child for node in tree.nodes() for child in node if child < 256) == list(range(256))
 

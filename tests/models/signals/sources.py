@@ -9,6 +9,7 @@ from nmlzip.models.signals import Signal, encode_signal, find_signal
 from nmlzip.models.signals.headers import stated_array
 from nmlzip.models.signals.layout import Grid
 from nmlzip.models.signals.method import METHOD
+from tests.models.arrays import as_bytes
 
 
 def autoregressive(count, coefficients, noise, seed=0):
@@ -29,10 +30,6 @@ def landscape(*shape, seed=0):
     for axis in range(len(shape)):
         field = field.cumsum(axis)
     return (field - field.min()) / np.ptp(field)
-
-
-def as_bytes(data):
-    return np.frombuffer(data if isinstance(data, bytes) else data.tobytes(), np.uint8)
 
 
 def find(data, offset=0, size=None, **hints):

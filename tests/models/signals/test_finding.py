@@ -11,7 +11,8 @@ import pytest
 from nmlzip.models.options import Options
 from nmlzip.models.signals import settle_hints
 from nmlzip.models.signals.layout import Grid
-from tests.models.signals.sources import as_bytes, autoregressive, find, landscape, round_trip
+from tests.models.arrays import as_bytes
+from tests.models.signals.sources import autoregressive, find, landscape, round_trip
 
 SOUND = autoregressive(3000, [1.6, -0.9], 50).astype("<i2").tobytes()
 

@@ -11,7 +11,8 @@ from nmlzip.models.signals import Signal, encode_signal, signal_memory
 from nmlzip.models.signals.layout import Grid, SampleType
 from nmlzip.models.signals.method import METHOD
 from nmlzip.models.signals.samples import PIECE
-from tests.models.signals.sources import as_bytes, autoregressive, gaussian_bits, landscape, round_trip, signal_of
+from tests.models.arrays import as_bytes
+from tests.models.signals.sources import autoregressive, gaussian_bits, landscape, round_trip, signal_of
 
 LEVELS = 1, 6, 9
 TYPES = [

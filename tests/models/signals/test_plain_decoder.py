@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from nmlzip.models.signals import encode_signal
+from tests.models.arrays import as_bytes
 from tests.models.signals.plain_decoder import decode_signal
-from tests.models.signals.sources import as_bytes, autoregressive, landscape, signal_of
+from tests.models.signals.sources import autoregressive, landscape, signal_of
 
 
 def with_holes(array, fill):
