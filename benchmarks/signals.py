@@ -21,7 +21,7 @@ from timing import run
 import nmlzip
 from nmlzip.models.base import Block
 from nmlzip.models.options import Options
-from nmlzip.models.signals import find_signal
+from nmlzip.models.signals.finding import find_signal
 
 AUDIO_SUFFIXES: Final = ".wav", ".aif", ".aiff"
 

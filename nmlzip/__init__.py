@@ -4,11 +4,11 @@
 beside the theory, and `code_length` scores a sequence without writing one.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from nmlzip.errors import NMLZipError
 from nmlzip.integrations import fsspec as _fsspec
+from nmlzip.lazy import exports
 from nmlzip.version import __version__
 
 if TYPE_CHECKING:
@@ -36,24 +36,19 @@ __all__ = [
 ]
 
 # Names load on first use, so that importing the package, as `nmlzip --help` does, costs nothing.
-_SUBMODULES = ("api", "theory")
-_HOMES = {
-    "Report": "nmlzip.reporting.result",
-    "Row": "nmlzip.reporting.rows",
-    "code_length": "nmlzip.models.code_length",
-    "report": "nmlzip.reporting.measure",
-}
+__getattr__ = exports(
+    __name__,
+    {
+        "api": "Compressor Decompressor NMLZipFile compress decompress open",
+        "models.code_length": "code_length",
+        "reporting.measure": "report",
+        "reporting.result": "Report",
+        "reporting.rows": "Row",
+        "theory": "",
+    },
+)
 
 _fsspec.register()
-
-
-def __getattr__(name: str) -> Any:
-    if name in _SUBMODULES:
-        return import_module(f"nmlzip.{name}")
-    if name not in __all__:
-        raise AttributeError(f"module 'nmlzip' has no attribute {name!r}")
-    value = globals()[name] = getattr(import_module(_HOMES.get(name, "nmlzip.api")), name)
-    return value
 
 
 def __dir__() -> list[str]:

@@ -1,4 +1,4 @@
-from nmlzip.cli import main
+from nmlzip.cli.start import main
 
 if __name__ == "__main__":
     main()

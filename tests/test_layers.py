@@ -11,6 +11,7 @@ ROOT = Path(nmlzip.__file__).parent
 LAYERS = [
     "version",
     "errors",
+    "lazy",
     "theory",
     "coding",
     "models",
@@ -58,6 +59,18 @@ def test_imports_point_down(name):
         if other.partition(".")[0] == "nmlzip" and layer(other) > layer(module)
     ]
     assert not upward
+
+
+def test_no_package_imports_its_own_modules_as_it_loads():
+    """`nmlzip/lazy.py` says why."""
+    eager = [
+        f"{package}: {ast.unparse(node)}"
+        for package, path in MODULES.items()
+        if path.name == "__init__.py"
+        for node in ast.parse(path.read_text("utf-8")).body
+        if isinstance(node, ast.Import | ast.ImportFrom) and package in ast.unparse(node)
+    ]
+    assert not eager
 
 
 def test_only_kernels_and_the_compiler_import_numba():

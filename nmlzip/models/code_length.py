@@ -6,7 +6,7 @@ from typing import Final
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nmlzip.models import ctw
+from nmlzip.models.ctw import model as ctw
 from nmlzip.models.estimators.weights import NAMES
 from nmlzip.theory import sequences
 from nmlzip.theory.lengths import Integers, whole_numbers

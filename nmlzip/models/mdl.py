@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nmlzip.coding import watch
-from nmlzip.models import alphabets, estimators
+from nmlzip.models import alphabets
 from nmlzip.models.alphabets import BYTES
 from nmlzip.models.base import Account, Block, Bytes, Coded, Model
 from nmlzip.models.counting import count
-from nmlzip.models.estimators import Code
+from nmlzip.models.estimators import model as estimators
+from nmlzip.models.estimators.model import Code
 from nmlzip.models.estimators.weights import NAMES
 from nmlzip.models.options import Options
 from nmlzip.theory import counts

@@ -19,17 +19,17 @@ class Entry(NamedTuple):
 
 
 MODELS: Final = {
-    "mix": Entry("auto:MODEL", "context mixing, with a recipe chosen from the content"),
-    "snml": Entry("estimators:MODEL", "sequential normalised maximum likelihood"),
-    "kt": Entry("estimators:MODEL", "Krichevsky-Trofimov, the Jeffreys mixture"),
-    "plugin": Entry("estimators:MODEL", "plug-in maximum likelihood with an escape"),
-    "laplace": Entry("estimators:MODEL", "Laplace's rule of succession"),
-    "nml": Entry("memoryless:NML", "true normalised maximum likelihood, at order 0"),
-    "two-part": Entry("memoryless:TWO_PART", "the counts or the best coin, then the data"),
-    "bayes": Entry("memoryless:BAYES", "the mixture of a finite class of coins"),
+    "mix": Entry("auto.model:MODEL", "context mixing, with a recipe chosen from the content"),
+    "snml": Entry("estimators.model:MODEL", "sequential normalised maximum likelihood"),
+    "kt": Entry("estimators.model:MODEL", "Krichevsky-Trofimov, the Jeffreys mixture"),
+    "plugin": Entry("estimators.model:MODEL", "plug-in maximum likelihood with an escape"),
+    "laplace": Entry("estimators.model:MODEL", "Laplace's rule of succession"),
+    "nml": Entry("memoryless.model:NML", "true normalised maximum likelihood, at order 0"),
+    "two-part": Entry("memoryless.model:TWO_PART", "the counts or the best coin, then the data"),
+    "bayes": Entry("memoryless.model:BAYES", "the mixture of a finite class of coins"),
     "mdl": Entry("mdl:MODEL", "the estimator, order and alphabet with the shortest code"),
-    "ctw": Entry("ctw:MODEL", "context-tree weighting"),
-    "ar": Entry("ar:MODEL", "autoregression with Gaussian noise, for sampled signals"),
+    "ctw": Entry("ctw.model:MODEL", "context-tree weighting"),
+    "ar": Entry("ar.model:MODEL", "autoregression with Gaussian noise, for sampled signals"),
     "own": Entry("own:MODEL", "your own predictor, from Python"),
 }
 
@@ -54,18 +54,18 @@ class MethodId(IntEnum):
 
 METHODS: Final[dict[int, str]] = {
     MethodId.STORED: "stored:METHOD",
-    MethodId.ESTIMATOR: "estimators:METHOD",
-    MethodId.MIXER: "mixer:METHOD",
+    MethodId.ESTIMATOR: "estimators.model:METHOD",
+    MethodId.MIXER: "mixer.method:METHOD",
     MethodId.PARTS: "auto.parts:METHOD",
     MethodId.NML: "memoryless.counted:NML_METHOD",
     MethodId.TWO_PART: "memoryless.counted:TWO_PART_METHOD",
     MethodId.COINS: "memoryless.coins:METHOD",
-    MethodId.CTW: "ctw:METHOD",
-    MethodId.AR: "ar:METHOD",
+    MethodId.CTW: "ctw.model:METHOD",
+    MethodId.AR: "ar.method:METHOD",
     MethodId.SIGNAL: "signals.method:METHOD",
     MethodId.DNA: "dna.method:METHOD",
     MethodId.OWN: "own:METHOD",
-    MethodId.ADDITIVE: "additive:METHOD",
+    MethodId.ADDITIVE: "additive.method:METHOD",
 }
 
 

@@ -88,11 +88,11 @@ def mixed_section(data: Bytes, level: int, meter: Meter | None) -> Section:
         return stored_section(data, meter)
     own, coded = meter_like(meter, len(data)), None
     if _may_add(level, len(data)):
-        from nmlzip.models.additive import encode_additive
+        from nmlzip.models.additive.method import encode_additive
 
         coded = encode_additive(data, own)
     if coded is None:
-        from nmlzip.models.mixer import encode_mixed
+        from nmlzip.models.mixer.method import encode_mixed
 
         coded = encode_mixed(data, level, own)
     return or_stored(Section(len(data), coded, own), data)
@@ -100,11 +100,11 @@ def mixed_section(data: Bytes, level: int, meter: Meter | None) -> Section:
 
 def mixed_memory(level: int, size: int) -> int:
     """The most that `mixed_section` allocates."""
-    from nmlzip.models.mixer import mixer_memory
+    from nmlzip.models.mixer.method import mixer_memory
 
     if not _may_add(level, size):
         return mixer_memory(level, size)
-    from nmlzip.models.additive import additive_memory
+    from nmlzip.models.additive.method import additive_memory
 
     return max(mixer_memory(level, size), additive_memory(size))
 

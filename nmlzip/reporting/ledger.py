@@ -7,7 +7,7 @@ import numpy as np
 
 from nmlzip import theory
 from nmlzip.coding.fields import Reader
-from nmlzip.container import StreamSize
+from nmlzip.container.encoding import StreamSize
 from nmlzip.models import registry
 from nmlzip.models.base import RECIPE_PREFIX, Account, Block
 from nmlzip.models.options import Options

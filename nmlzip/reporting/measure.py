@@ -7,8 +7,7 @@ from typing import Any, Final, cast
 
 from nmlzip.api.arguments import Data, byte_view, choose_resources
 from nmlzip.api.transport import Source, read_pieces
-from nmlzip.container import Cutter
-from nmlzip.container.blocks import encoding_memory
+from nmlzip.container.blocks import Cutter, encoding_memory
 from nmlzip.container.workers import Job, Resources, Workers
 from nmlzip.models.base import Block
 from nmlzip.models.options import Options

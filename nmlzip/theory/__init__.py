@@ -1,7 +1,12 @@
 """The mathematics of universal coding, on NumPy. Lengths are in bits, and every `n` may be an array."""
 
-from nmlzip.theory.complexity import parametric_complexity, rissanen_approximation, szpankowski_approximation
-from nmlzip.theory.regret import worst_case_regret, worst_sequence
+from typing import TYPE_CHECKING
+
+from nmlzip.lazy import exports
+
+if TYPE_CHECKING:
+    from nmlzip.theory.complexity import parametric_complexity, rissanen_approximation, szpankowski_approximation
+    from nmlzip.theory.regret import worst_case_regret, worst_sequence
 
 __all__ = [
     "parametric_complexity",
@@ -10,3 +15,11 @@ __all__ = [
     "worst_case_regret",
     "worst_sequence",
 ]
+
+__getattr__ = exports(
+    __name__,
+    {
+        "complexity": "parametric_complexity rissanen_approximation szpankowski_approximation",
+        "regret": "worst_case_regret worst_sequence",
+    },
+)

@@ -44,7 +44,9 @@ SILENT = Result(0, b"", "")
 def start(*arguments, prelude=None, env=None, **options):
     """`prelude` is Python that runs first in the command's process, to inject a fault."""
     command = (
-        [sys.executable, "-c", f"import os\n{prelude}\nfrom nmlzip.cli import main\nmain()"] if prelude else COMMAND
+        [sys.executable, "-c", f"import os\n{prelude}\nfrom nmlzip.cli.start import main\nmain()"]
+        if prelude
+        else COMMAND
     )
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     return subprocess.Popen([*command, *arguments], env=os.environ | (env or {}), **pipes | options)

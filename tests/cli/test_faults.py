@@ -90,7 +90,7 @@ from nmlzip.models import registry, stored
 type(registry.model('mix')).encode = lambda self, block, options: stored.store(block.data[::-1])
 """,
         """
-from nmlzip.api import transport
+from nmlzip.api import reading, transport  # the check reads with the sound function
 transport.read_some = lambda source, real=transport.read_some: real(source).replace(b'log', b'LOG')
 """,
     ],

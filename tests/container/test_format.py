@@ -6,7 +6,8 @@ import pytest
 
 import nmlzip
 from nmlzip.api import decompress_stream, inspect
-from nmlzip.container import Cutter, StreamSize
+from nmlzip.container.blocks import Cutter
+from nmlzip.container.encoding import StreamSize
 from nmlzip.container.header import LONGEST_HEADER, MAGIC, SHORTEST_HEADER, Header, Kind, Place, largest_body, unpack
 from nmlzip.errors import DamagedError, LimitError, TrailingDataError, UnsupportedError
 from nmlzip.models.options import MAX_BLOCK_SIZE, Options

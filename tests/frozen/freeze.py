@@ -21,7 +21,7 @@ from nmlzip.models.mixer.method import encode_with
 from nmlzip.models.mixer.presets import PRESETS
 from nmlzip.models.mixer.recipe import Recipe, Structure
 from nmlzip.models.mixer.tree import fit_tree
-from nmlzip.models.signals import encode_signal
+from nmlzip.models.signals.encoding import encode_signal
 from tests.models.arrays import as_bytes
 from tests.models.auto import sources
 from tests.models.mixer.test_arithmetic import EVERYTHING

@@ -13,7 +13,8 @@ from nmlzip.models.ar.orders import Regression, best_order, regressions
 from nmlzip.models.base import Account, Block, Coded, Model
 from nmlzip.models.exact import within_coder_bound
 from nmlzip.models.options import Options
-from nmlzip.models.signals import find_signal, settle_hints, signal_memory
+from nmlzip.models.signals.encoding import signal_memory
+from nmlzip.models.signals.finding import find_signal, settle_hints
 from nmlzip.models.signals.headers import stated_array
 from nmlzip.models.signals.layout import Grid, SampleType, Signal
 from nmlzip.models.signals.samples import Samples

@@ -1,5 +1,1 @@
 """The default model, `mix`: it plans each block, and hands the pieces to the coders that suit them."""
-
-from nmlzip.models.auto.model import MODEL
-
-__all__ = ["MODEL"]

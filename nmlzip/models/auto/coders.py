@@ -8,7 +8,8 @@ from nmlzip.coding.meter import Meter
 from nmlzip.models import sections
 from nmlzip.models.base import Bytes
 from nmlzip.models.sections import Section
-from nmlzip.models.signals import Signal, encode_signal
+from nmlzip.models.signals.encoding import encode_signal
+from nmlzip.models.signals.layout import Signal
 
 
 @dataclass(frozen=True)

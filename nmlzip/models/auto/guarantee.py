@@ -14,14 +14,15 @@ class Promise(Enum):
 
 
 def _kt_section(data: Bytes, order: int, meter: Meter | None) -> Section:
-    from nmlzip.models.estimators import encode_estimator
+    from nmlzip.models.estimators.model import encode_estimator
 
     own = meter_like(meter, len(data))
     return Section(len(data), encode_estimator(data, "kt", order, own), own)
 
 
 def kt_memory(size: int) -> int:
-    from nmlzip.models.estimators import BYTES, Code
+    from nmlzip.models.alphabets import BYTES
+    from nmlzip.models.estimators.model import Code
 
     return Code("kt", 2, BYTES).memory(size)
 

@@ -15,7 +15,7 @@ from nmlzip.coding.portable import COST_SCALE, log2
 from nmlzip.models.auto.coders import Mixed, Range, Stretch
 from nmlzip.models.auto.scan import Scan
 from nmlzip.models.base import Bytes
-from nmlzip.models.mixer import Kind, classify
+from nmlzip.models.mixer.kinds import Kind, classify
 
 Counts = NDArray[np.int64]
 

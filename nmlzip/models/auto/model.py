@@ -44,7 +44,7 @@ class Mix(Model):
 
     def settle(self, options: Options) -> Options:
         if options.dtype is not None or options.shape is not None:
-            from nmlzip.models.signals import settle_hints
+            from nmlzip.models.signals.finding import settle_hints
 
             options = settle_hints(options)
         return replace(options, block_size=options.block_size or _BLOCK_SIZE << (options.level >= _LARGE_BLOCK_LEVEL))

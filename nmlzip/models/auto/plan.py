@@ -18,7 +18,7 @@ from nmlzip.models.auto.tar import large_members
 from nmlzip.models.base import Block, Bytes
 from nmlzip.models.options import Options
 from nmlzip.models.sections import Section
-from nmlzip.models.signals import signal_memory
+from nmlzip.models.signals.encoding import signal_memory
 
 _SMALLEST_RUN: Final = 1 << 19  # of one kind, to be searched for DNA and samples by itself
 _SCRAPS: Final = 32  # a block counts as noise if less than one part in this many is modelled

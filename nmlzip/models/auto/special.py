@@ -10,10 +10,12 @@ from nmlzip.models.auto.scan import HUGE_REPEAT, Scan
 from nmlzip.models.auto.tar import LONGEST_PADDING
 from nmlzip.models.base import HEAD_SIZE, Block, Bytes
 from nmlzip.models.dna import looks_like_dna
-from nmlzip.models.mixer import Kind, classify
+from nmlzip.models.mixer.kinds import Kind, classify
 from nmlzip.models.options import Options
-from nmlzip.models.signals import Signal, encode_signal, find_signal
+from nmlzip.models.signals.encoding import encode_signal
+from nmlzip.models.signals.finding import find_signal
 from nmlzip.models.signals.headers import read_header
+from nmlzip.models.signals.layout import Signal
 
 _HIGHEST_TRIAL_LEVEL: Final = 6
 _TRIAL_SHARE: Final = 96  # a trial takes one part in this many

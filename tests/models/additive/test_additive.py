@@ -9,10 +9,10 @@ from nmlzip.coding.fields import Reader
 from nmlzip.coding.meter import Meter
 from nmlzip.errors import DamagedError
 from nmlzip.models import sections
-from nmlzip.models.additive import METHOD, additive_memory, encode_additive, levels
-from nmlzip.models.additive.method import encode_with
+from nmlzip.models.additive import levels
+from nmlzip.models.additive.method import METHOD, additive_memory, encode_additive, encode_with
 from nmlzip.models.additive.recipe import Recipe, Settings
-from nmlzip.models.mixer import Kind
+from nmlzip.models.mixer.kinds import Kind
 from nmlzip.models.mixer.tree import fit_tree
 from nmlzip.models.registry import MethodId
 from tests.models.additive.plain_adder import PlainAdder

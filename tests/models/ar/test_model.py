@@ -9,7 +9,8 @@ from scipy import stats
 import nmlzip
 from nmlzip.coding.fields import Reader
 from nmlzip.errors import DamagedError
-from nmlzip.models.ar import METHOD, MODEL
+from nmlzip.models.ar.method import METHOD
+from nmlzip.models.ar.model import MODEL
 from nmlzip.models.base import Block
 from nmlzip.models.options import Options
 from nmlzip.models.registry import MethodId, method, settle

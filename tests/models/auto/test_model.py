@@ -7,8 +7,9 @@ import pytest
 
 from nmlzip.coding.fields import Reader
 from nmlzip.models import registry
-from nmlzip.models.auto import MODEL, guarantee
+from nmlzip.models.auto import guarantee
 from nmlzip.models.auto.guarantee import Promise
+from nmlzip.models.auto.model import MODEL
 from nmlzip.models.base import RECIPE_PREFIX, Block
 from nmlzip.models.options import Options
 from nmlzip.models.registry import MethodId

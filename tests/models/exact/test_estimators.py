@@ -7,8 +7,8 @@ import pytest
 from nmlzip.coding.meter import Meter
 from nmlzip.models.alphabets import Alphabet, choose_alphabet
 from nmlzip.models.counting import count, kt_limits
-from nmlzip.models.estimators import Code, encode_estimator
 from nmlzip.models.estimators.memory import plan
+from nmlzip.models.estimators.model import Code, encode_estimator
 from nmlzip.models.mdl import list_candidates, shortest
 from nmlzip.models.memoryless import counted
 from nmlzip.models.options import Options

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from nmlzip.coding.fields import Reader
-from nmlzip.models.mixer import METHOD, levels
+from nmlzip.models.mixer import levels
 from nmlzip.models.mixer.layout import Feature
-from nmlzip.models.mixer.method import encode_with
+from nmlzip.models.mixer.method import METHOD, encode_with
 from nmlzip.models.mixer.network import describe
 from nmlzip.models.mixer.recipe import Recipe, Structure
 from nmlzip.models.mixer.tree import fit_tree

@@ -7,7 +7,9 @@ import pytest
 from nmlzip.coding.fields import Reader
 from nmlzip.coding.meter import Meter
 from nmlzip.errors import DamagedError
-from nmlzip.models.mixer import METHOD, Kind, encode_mixed, levels, mixer_memory, x86
+from nmlzip.models.mixer import levels, x86
+from nmlzip.models.mixer.kinds import Kind
+from nmlzip.models.mixer.method import METHOD, encode_mixed, mixer_memory
 from nmlzip.models.mixer.network import describe
 from nmlzip.models.mixer.recipe import Recipe
 from nmlzip.models.mixer.tree import HALVES, TEXT, Tree, fit_tree

@@ -5,9 +5,10 @@ import numpy as np
 from nmlzip.coding.fields import Reader
 from nmlzip.models.base import HEAD_SIZE, Block
 from nmlzip.models.options import Options
-from nmlzip.models.signals import Signal, encode_signal, find_signal
+from nmlzip.models.signals.encoding import encode_signal
+from nmlzip.models.signals.finding import find_signal
 from nmlzip.models.signals.headers import stated_array
-from nmlzip.models.signals.layout import Grid
+from nmlzip.models.signals.layout import Grid, Signal
 from nmlzip.models.signals.method import METHOD
 from tests.models.arrays import as_bytes
 

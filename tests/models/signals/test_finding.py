@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from nmlzip.models.options import Options
-from nmlzip.models.signals import settle_hints
+from nmlzip.models.signals.finding import settle_hints
 from nmlzip.models.signals.layout import Grid
 from tests.models.arrays import as_bytes
 from tests.models.signals.sources import autoregressive, find, landscape, round_trip

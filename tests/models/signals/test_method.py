@@ -7,8 +7,8 @@ import pytest
 from nmlzip.coding.fields import Reader
 from nmlzip.coding.meter import Meter
 from nmlzip.errors import DamagedError
-from nmlzip.models.signals import Signal, encode_signal, signal_memory
-from nmlzip.models.signals.layout import Grid, SampleType
+from nmlzip.models.signals.encoding import encode_signal, signal_memory
+from nmlzip.models.signals.layout import Grid, SampleType, Signal
 from nmlzip.models.signals.method import METHOD
 from nmlzip.models.signals.samples import PIECE
 from tests.models.arrays import as_bytes

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from nmlzip.models.signals import encode_signal
+from nmlzip.models.signals.encoding import encode_signal
 from tests.models.arrays import as_bytes
 from tests.models.signals.plain_decoder import decode_signal
 from tests.models.signals.sources import autoregressive, landscape, signal_of
