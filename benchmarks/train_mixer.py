@@ -20,7 +20,6 @@ from nmlzip.models.mixer import levels, tables, weights
 from nmlzip.models.mixer.kinds import Kind
 from nmlzip.models.mixer.layout import RECORD_CELLS
 from nmlzip.models.mixer.machine import KERNEL, new_machine
-from nmlzip.models.mixer.method import filtered
 from nmlzip.models.mixer.presets import PRESETS
 from nmlzip.models.mixer.weights import Start
 
@@ -55,7 +54,7 @@ def train(number: int, pieces: list[Bytes]) -> Start:
     for done in range(ROUNDS):
         piece = pieces[chance.integers(len(pieces))]
         recipe = levels.choose_recipe(piece, 6)._replace(network=network, preset=None)
-        machine = new_machine(recipe, len(piece), filtered(recipe, piece))
+        machine = new_machine(recipe, len(piece), piece)
         weights.spread(start, machine.mixer)
         coder.encode(KERNEL, len(piece), *machine)
         for part, reached in zip(start, collapse(machine.mixer), strict=True):

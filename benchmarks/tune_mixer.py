@@ -20,7 +20,6 @@ from nmlzip.coding import coder
 from nmlzip.models.mixer import levels
 from nmlzip.models.mixer.layout import Feature
 from nmlzip.models.mixer.machine import KERNEL, new_machine
-from nmlzip.models.mixer.method import filtered
 from nmlzip.models.mixer.network import LARGEST, Context, Limits, Network, Rates, parse_contexts
 
 SLICE = 2 << 20
@@ -48,7 +47,7 @@ class Search:
     def _score(self, network: Network) -> float:
         scores = []
         for data, recipe in zip(self.slices, self.recipes, strict=True):
-            machine = new_machine(recipe._replace(network=network, preset=None), len(data), filtered(recipe, data))
+            machine = new_machine(recipe._replace(network=network, preset=None), len(data), data)
             size = len(coder.encode(KERNEL, len(data), *machine))
             scores.append(math.log(size) + self.step_cost * machine.mixer["steps"] / len(data))
         return fmean(scores)

@@ -69,5 +69,4 @@ ADDER: Final = Layout(
     by_short=Pointer("i2"),
     table=Pointer("i2"),
     buckets=Pointer("u4"),
-    history=Pointer("u1"),
 )

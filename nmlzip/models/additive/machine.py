@@ -15,6 +15,7 @@ from nmlzip.models.base import Bytes
 from nmlzip.models.mixer.layout import PAD, STRETCH
 from nmlzip.models.mixer.machine import byte_mask
 from nmlzip.models.mixer.tables import signs
+from nmlzip.models.mixer.x86 import transitions
 
 KERNEL: Final = Kernel("nmlzip.models.additive.kernel", "code_chunk")
 
@@ -39,6 +40,7 @@ def _start() -> dict[str, Any]:
         "successors": np.array(_HISTORIES)[history, 1 + (last != symbol)] * WAYS + symbol,
         "length_classes": np.digitize(range(layout.LONG_MATCH + 1), _LENGTH_STEPS),
         "letters": [byte if byte > 127 else byte | 32 if chr(byte).isalpha() else 0 for byte in range(256)],
+        "x86": transitions(),
         "edges": CERTAIN,
         "by_match": votes.ravel(),
         "trust": np.tile(np.array(_FIRST_TRUST, np.uint16), 1 << layout.CELL_BITS),
@@ -63,7 +65,8 @@ def new_machine(recipe: Recipe, size: int, source: Bytes) -> tuple[State, State,
         layout.ADDER,
         **_start(),
         end=PAD + size,
-        source=source,
+        is_x86=settings.is_x86,
+        source=source.copy() if settings.is_x86 else source,
         history=np.zeros(_history_size(size), np.uint8),
         by_short=WAYS << settings.short_bits,
         table=(WAYS << settings.table_bits) + 2 * WAYS,  # and the two spare slots

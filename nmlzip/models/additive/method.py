@@ -11,14 +11,12 @@ from nmlzip.models.additive import levels
 from nmlzip.models.additive.machine import KERNEL, machine_memory, new_machine
 from nmlzip.models.additive.recipe import Recipe, Settings
 from nmlzip.models.base import Bytes, Coded, Method
-from nmlzip.models.mixer import x86
 from nmlzip.models.mixer.layout import PAD
 from nmlzip.models.registry import MethodId
 
 
 def encode_with(recipe: Recipe, data: Bytes, meter: Meter | None = None) -> Coded:
-    source = x86.with_absolute_addresses(data) if recipe.settings.is_x86 else data
-    payload = coder.encode(KERNEL, len(data), *new_machine(recipe, len(data), source), meter=meter)
+    payload = coder.encode(KERNEL, len(data), *new_machine(recipe, len(data), data), meter=meter)
     return Coded(MethodId.ADDITIVE, recipe.pack(), payload)
 
 
@@ -45,8 +43,6 @@ class Additive(Method):
         adder, *cursors = new_machine(recipe, size, np.empty(0, np.uint8))
         coder.decode(body.rest(), KERNEL, size, adder, *cursors)
         data: Bytes = adder["history"][PAD : PAD + size]
-        if recipe.settings.is_x86:
-            x86.convert_addresses(data, undo=True)
         return data
 
 

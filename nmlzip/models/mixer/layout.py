@@ -90,13 +90,16 @@ TURN_TAKER: Final = {
     "end": "i8",
     "is_sure": "i8",  # the next step is only "is the guess right?"
 }
-TURNS: Final[dict[str, str | Pointer]] = {
+TURNS: Final[dict[str, str | tuple[str, int] | Pointer]] = {
     "turn": "i8",  # the number of the cursor that took the last step of a chunk
     "claimed": "i8",  # the history below this has been given to a cursor
     "end": "i8",  # of the data in the history
     "start": "i8",  # the interval that waits to be narrowed further
     "width": "i8",
+    "is_x86": "i8",  # then the source is filtered in place, so it must be a copy
+    "x86": ("u1", 1024),
     "source": Pointer("u1"),
+    "history": Pointer("u1"),
 }
 
 CURSOR: Final = Layout(
@@ -184,7 +187,6 @@ MIXER: Final = Layout(
     successors=("u1", 4096),
     length_classes=("u1", 256),
     letters=("u1", 256),
-    x86=("u1", 1024),
     # Progress.
     steps="i8",
     present_rate="f4",
@@ -212,5 +214,4 @@ MIXER: Final = Layout(
     after_2=Pointer("u2"),
     table=Pointer("u2"),
     buckets=Pointer("u4"),
-    history=Pointer("u1"),
 )

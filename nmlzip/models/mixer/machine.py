@@ -12,7 +12,7 @@ from nmlzip.models.base import Bytes
 from nmlzip.models.mixer import layout, tables, weights
 from nmlzip.models.mixer.layout import NO_GUESS, NO_SYMBOL, PAD, Feature, Parser
 from nmlzip.models.mixer.network import Context
-from nmlzip.models.mixer.recipe import Recipe
+from nmlzip.models.mixer.recipe import Recipe, Structure
 
 KERNEL: Final = Kernel("nmlzip.models.mixer.kernel.loop", "code_chunk")
 
@@ -120,6 +120,7 @@ def _new_mixer(recipe: Recipe, size_bits: int) -> State:
         selectors=sizes.selectors,
         parsers=_parsers(recipe),
         period=recipe.period,
+        is_x86=recipe.structure == Structure.X86,
         key_shift=56 - recipe.table_bits,
         bucket_shift=64 - sizes.bucket_bits,
         cell_shift=64 - sizes.cell_bits,
@@ -150,7 +151,8 @@ def new_machine(recipe: Recipe, size: int, source: Bytes) -> Machine:
         mixer = _template(recipe, size_bits(size)).copy()
     else:
         mixer = _new_mixer(recipe, size_bits(size))
-    mixer["end"], mixer["source"], mixer["history"] = PAD + size, source, np.zeros(size + 2 * PAD, np.uint8)
+    mixer["end"], mixer["history"] = PAD + size, np.zeros(size + 2 * PAD, np.uint8)
+    mixer["source"] = source.copy() if recipe.structure == Structure.X86 else source
     cursor = other = _CURSOR.copy()
     if recipe.takes_turns:
         other = _CURSOR.copy()

@@ -8,19 +8,14 @@ from nmlzip.coding import coder
 from nmlzip.coding.fields import Reader
 from nmlzip.coding.meter import Meter
 from nmlzip.models.base import Bytes, Coded, Method
-from nmlzip.models.mixer import layout, levels, x86
+from nmlzip.models.mixer import layout, levels
 from nmlzip.models.mixer.machine import KERNEL, machine_memory, new_machine
-from nmlzip.models.mixer.recipe import Recipe, Structure, peek_shape
+from nmlzip.models.mixer.recipe import Recipe, peek_shape
 from nmlzip.models.registry import MethodId
 
 
-def filtered(recipe: Recipe, data: Bytes) -> Bytes:
-    """The data as the mixer sees it."""
-    return x86.with_absolute_addresses(data) if recipe.structure == Structure.X86 else data
-
-
 def encode_with(recipe: Recipe, data: Bytes, meter: Meter | None = None) -> Coded:
-    payload = coder.encode(KERNEL, len(data), *new_machine(recipe, len(data), filtered(recipe, data)), meter=meter)
+    payload = coder.encode(KERNEL, len(data), *new_machine(recipe, len(data), data), meter=meter)
     return Coded(MethodId.MIXER, recipe.pack(), payload)
 
 
@@ -45,8 +40,6 @@ class Mixer(Method):
         machine = new_machine(recipe, size, np.empty(0, np.uint8))
         coder.decode(body.rest(), KERNEL, size, *machine)
         data: Bytes = machine.mixer["history"][layout.PAD : -layout.PAD]
-        if recipe.structure == Structure.X86:
-            x86.convert_addresses(data, undo=True)
         return data
 
 

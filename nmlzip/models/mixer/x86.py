@@ -1,11 +1,10 @@
-"""Just enough of the x86-64 encoding to tell opcodes from operands, and a filter that makes addresses absolute."""
+"""Just enough of the x86-64 encoding to tell opcodes from operands."""
 
 from functools import cache
 from typing import Final
 
 import numpy as np
 
-from nmlzip.coding.kernels import Kernel
 from nmlzip.models.base import Bytes
 
 # A stage is what the next byte is, plus 8 times the operand bytes known to follow.
@@ -30,8 +29,6 @@ _ESCAPED: Final = {
     (True, 1): (*range(0x70, 0x74), 0xA4, 0xAC, 0xBA, 0xC2, 0xC4, 0xC5, 0xC6),
 }
 
-_FILTER: Final = Kernel("nmlzip.models.mixer.kernel.x86", "convert_addresses")
-
 
 @cache
 def transitions() -> Bytes:
@@ -49,14 +46,3 @@ def transitions() -> Bytes:
         displacement = (4 if base == 5 else 0, 1, 4)[mode]
         table[MODRM, byte] = (OPERAND if base != 4 else SIB if mode else BARE_SIB) + 8 * displacement
     return table.ravel()
-
-
-def convert_addresses(data: Bytes, *, undo: bool) -> None:
-    """In place: calls and RIP-relative operands get absolute addresses, so that uses of one target look alike."""
-    _FILTER(data, transitions(), undo)
-
-
-def with_absolute_addresses(data: Bytes) -> Bytes:
-    converted = data.copy()
-    convert_addresses(converted, undo=False)
-    return converted

@@ -4,14 +4,16 @@ import zlib
 import numpy as np
 import pytest
 
+from nmlzip.coding import coder
 from nmlzip.coding.fields import Reader
 from nmlzip.coding.meter import Meter
 from nmlzip.errors import DamagedError
-from nmlzip.models.mixer import levels, x86
+from nmlzip.models.mixer import levels
 from nmlzip.models.mixer.kinds import Kind
-from nmlzip.models.mixer.method import METHOD, encode_mixed, mixer_memory
+from nmlzip.models.mixer.machine import KERNEL, new_machine
+from nmlzip.models.mixer.method import METHOD, encode_mixed, encode_with, mixer_memory
 from nmlzip.models.mixer.network import describe
-from nmlzip.models.mixer.recipe import Recipe
+from nmlzip.models.mixer.recipe import Recipe, Structure
 from nmlzip.models.mixer.tree import HALVES, TEXT, Tree, fit_tree
 from tests.models.arrays import as_bytes
 from tests.safety import samples
@@ -84,20 +86,23 @@ def test_the_payload_is_within_the_coder_bound_of_the_ideal_length(data):
     assert 0.999 * meter.ideal_bits - 32 <= payload_bits <= meter.ideal_bits + meter.overhead_bound(payload_bits)
 
 
-def test_the_address_filter_is_reversible_on_any_bytes():
+X86 = Recipe(describe("1", "1"), 10, structure=Structure.X86)
+
+
+def test_the_address_filter_is_reversible_on_any_bytes_and_spares_the_callers():
     chance = random.Random(2)
-    for size in *range(40), 5000:
+    for size in *range(1, 40), 50_000:
         data = bytes(chance.choices(b"\xe8\x8b\x05\x00\xff\x0f\x04\x01\x80", k=size))
-        filtered = as_bytes(data).copy()
-        x86.convert_addresses(filtered, undo=False)
-        x86.convert_addresses(filtered, undo=True)
-        assert filtered.tobytes() == data
+        source = as_bytes(data).copy()
+        coded = encode_with(X86, source)
+        assert METHOD.decode(Reader(coded.recipe + coded.payload), size).tobytes() == source.tobytes() == data
 
 
 def test_calls_to_one_place_look_alike():
-    code = as_bytes(bytes.fromhex("e810000000 90 e80a000000")).copy()
-    x86.convert_addresses(code, undo=False)
-    assert code.tobytes() == bytes.fromhex("e800000011 90 e800000011")
+    code = as_bytes(bytes.fromhex("e810000000 90 e80a000000"))
+    machine = new_machine(X86, len(code), code)
+    coder.rehearse(KERNEL, len(code), *machine)
+    assert machine.mixer["source"].tobytes() == bytes.fromhex("e800000011 90 e800000011")
 
 
 @pytest.mark.parametrize("tree", [HALVES, TEXT, *(fit_tree(as_bytes(data)) for data in KINDS.values())])

@@ -5,13 +5,17 @@ from typing import Final
 
 from nmlzip.coding.intervals import commit, has_room
 from nmlzip.coding.jit import Record, inline
+from nmlzip.models.mixer.kernel.x86 import convert_addresses
 from nmlzip.models.mixer.layout import PAD, STRETCH
 
 MOST_STEPS: Final = 1 << 15  # in a chunk, so that Ctrl-C is heard even while nothing is written
 
 
 def in_turns(begin: Callable[..., None], step: Callable[..., None]) -> Callable[..., int]:
-    """A kernel that calls `begin` when a cursor gets a new stretch, and `step` to code its next decisions."""
+    """A kernel that calls `begin` when a cursor gets a new stretch, and `step` to code its next decisions.
+
+    The x86 filter runs inside it, which spares users one more wait for the compiler.
+    """
 
     @inline
     def claim_stretch(m: Record, c: Record) -> bool:
@@ -26,6 +30,8 @@ def in_turns(begin: Callable[..., None], step: Callable[..., None]) -> Callable[
     @inline
     def code_chunk(coder: Record, decoding: bool, m: Record, c: Record, other: Record, *options: bool) -> int:
         """Pass one cursor twice to code the data in order."""
+        if m.is_x86 and not decoding and m.claimed == PAD:
+            convert_addresses(m.source, 0, m.end - PAD, m.x86, False)
         if m.turn != c.number:  # where a chunk ends must not change who is next
             c, other = other, c
         for _ in range(MOST_STEPS):
@@ -37,6 +43,8 @@ def in_turns(begin: Callable[..., None], step: Callable[..., None]) -> Callable[
                 step(coder, decoding, m, c, *options)
             elif other.position == other.end:
                 commit(coder, decoding, m.start, m.width)
+                if m.is_x86 and decoding:
+                    convert_addresses(m.history, PAD, m.end - PAD, m.x86, True)
                 return m.end - PAD
         m.turn = c.number
         return max(m.claimed - PAD - 2 * STRETCH, 0)
