@@ -151,8 +151,20 @@ def look_up(m: Record, c: Record) -> tuple[int, Lanes, int]:
 
 
 @inline
-def full_step(coder: Record, decoding: bool, m: Record, c: Record) -> int:
-    """Code one 32-way choice, and return the child that it leads to."""
+def descend(m: Record, c: Record, child: int) -> None:
+    if child >= INNER:
+        c.node = child - INNER
+    else:
+        if c.grade > 0:
+            learn_trust(m, c, child == c.guess)
+        push(m, c, child)
+    if not c.is_sure:
+        aim(m, c)
+
+
+@inline
+def full_step(coder: Record, decoding: bool, m: Record, c: Record) -> None:
+    """Code one 32-way choice, and move to the child that it leads to."""
     node, key, short_row, is_inner = c.node, c.key, c.short_row, c.node > 0
     state, by_long, slot = look_up(m, c)
     match_row = ((c.grade * 2 + is_inner) * (WAYS + 1) + m.symbols[node * SYMBOL_ROW + c.guess]) * WAYS
@@ -170,17 +182,7 @@ def full_step(coder: Record, decoding: bool, m: Record, c: Record) -> int:
     nudge(m.by_short, short_row, by_short, error, short_rate)
     nudge(m.table, slot, by_long, error, slot_rate)
     m.table[slot] = key << 8 | m.successors[state * WAYS + symbol]
-    return m.children[node * WAYS + symbol]
-
-
-@inline
-def descend(m: Record, c: Record, child: int) -> None:
-    if child >= INNER:
-        c.node = child - INNER
-        return
-    if c.grade > 0:
-        learn_trust(m, c, child == c.guess)
-    push(m, c, child)
+    descend(m, c, m.children[node * WAYS + symbol])
 
 
 @inline
@@ -203,22 +205,13 @@ def code_hit(coder: Record, decoding: bool, m: Record, c: Record) -> bool:
 def sure_steps(coder: Record, decoding: bool, m: Record, c: Record) -> None:
     """Follow the match for as long as it is trusted and right. No row is touched."""
     for _ in range(min(c.end - c.position, SLACK - 1)):  # each adds at most one interval and one note
-        if not code_hit(coder, decoding, m, c):
+        if code_hit(coder, decoding, m, c):
+            push(m, c, c.guess)
+        else:
             c.is_sure, c.grade = False, 0
-            return
-        push(m, c, c.guess)
         if not c.is_sure:
+            aim(m, c)
             return
 
 
-@inline
-def step(coder: Record, decoding: bool, m: Record, c: Record) -> None:
-    if c.is_sure:
-        sure_steps(coder, decoding, m, c)
-    else:
-        descend(m, c, full_step(coder, decoding, m, c))
-    if not c.is_sure:
-        aim(m, c)
-
-
-code_chunk = in_turns(begin_stretch, step)
+code_chunk = in_turns(begin_stretch, sure_steps, full_step)

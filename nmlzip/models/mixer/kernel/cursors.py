@@ -1,18 +1,20 @@
 """Two cursors take turns through the data, so that one's cache misses overlap the other's work."""
 
 from collections.abc import Callable
-from typing import Final
+from typing import Final, TypeAlias
 
 from nmlzip.coding.intervals import commit, has_room
 from nmlzip.coding.jit import Record, inline
 from nmlzip.models.mixer.kernel.x86 import convert_addresses
 from nmlzip.models.mixer.layout import PAD, STRETCH
 
+Step: TypeAlias = Callable[..., None]
+
 MOST_STEPS: Final = 1 << 15  # in a chunk, so that Ctrl-C is heard even while nothing is written
 
 
-def in_turns(begin: Callable[..., None], step: Callable[..., None]) -> Callable[..., int]:
-    """A kernel that calls `begin` when a cursor gets a new stretch, and `step` to code its next decisions.
+def in_turns(begin: Step, sure_step: Step, full_step: Step) -> Callable[..., int]:
+    """A kernel that calls `begin` when a cursor gets a new stretch, and a step to code its next decisions.
 
     The x86 filter runs inside it, which spares users one more wait for the compiler.
     """
@@ -40,7 +42,10 @@ def in_turns(begin: Callable[..., None], step: Callable[..., None]) -> Callable[
             if not c.is_sure or c.position == c.end:  # its slots are on their way, or its stretch is done
                 c, other = other, c
             if c.position < c.end or claim_stretch(m, c):
-                step(coder, decoding, m, c, *options)
+                if c.is_sure:
+                    sure_step(coder, decoding, m, c, *options)
+                else:
+                    full_step(coder, decoding, m, c, *options)
             elif other.position == other.end:
                 commit(coder, decoding, m.start, m.width)
                 if m.is_x86 and decoding:

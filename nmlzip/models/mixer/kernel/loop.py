@@ -50,8 +50,9 @@ def advance(m: Record, c: Record, child: int, deep: bool) -> None:
 
 
 @inline
-def sure_step(coder: Record, decoding: bool, m: Record, c: Record, byte: int, deep: bool) -> None:
+def sure_step(coder: Record, decoding: bool, m: Record, c: Record, deep: bool) -> None:
     """Code only whether the match's guess is right. If it is, no context is touched."""
+    byte = 0 if decoding else m.source[c.position - PAD]
     is_miss = code_miss(coder, decoding, m, squash_one(c.trust), byte != c.guess, c.position - PAD)
     learn_trust(m, c, not is_miss)
     if is_miss:
@@ -60,13 +61,14 @@ def sure_step(coder: Record, decoding: bool, m: Record, c: Record, byte: int, de
 
 
 @inline
-def full_step(coder: Record, decoding: bool, m: Record, c: Record, byte: int, deep: bool) -> None:
+def full_step(coder: Record, decoding: bool, m: Record, c: Record, deep: bool) -> None:
     """Code one 16-way choice with the whole network."""
     if m.steps % RATE_PERIOD == 0:
         m.present_rate = m.rate * (np.float32(1) + m.boost / (np.float32(1) + np.float32(m.steps) * m.decay))
     m.steps += 1
     logit = predict(m, c)
     p_one = squash(refine(m, c, logit) if deep else logit)
+    byte = 0 if decoding else m.source[c.position - PAD]
     symbol = code_symbol(coder, decoding, m, p_one, m.symbols[c.node * SYMBOL_ROW + byte], c.position - PAD)
     child = m.children[c.node * 16 + symbol]
     if (child < INNER) & (c.grade > REFUTED):
@@ -77,13 +79,4 @@ def full_step(coder: Record, decoding: bool, m: Record, c: Record, byte: int, de
     learn(m, symbol, learn_upper(m, bits, rates, error) if deep else error)
 
 
-@inline
-def step(coder: Record, decoding: bool, m: Record, c: Record, deep: bool) -> None:
-    byte = 0 if decoding else m.source[c.position - PAD]
-    if c.is_sure:
-        sure_step(coder, decoding, m, c, byte, deep)
-    else:
-        full_step(coder, decoding, m, c, byte, deep)
-
-
-code_chunk = in_turns(begin_stretch, step)
+code_chunk = in_turns(begin_stretch, sure_step, full_step)
