@@ -7,7 +7,7 @@ import numpy as np
 
 from nmlzip.coding.fields import Reader
 from nmlzip.errors import DamagedError, UnsupportedError
-from nmlzip.models.base import Bytes
+from nmlzip.models.base import Bytes, translate
 
 ALPHABETS: Final = ("bytes", "bits", "used")  # in the order of their numbers in a recipe
 _EVERY_BYTE: Final = bytes(range(256))
@@ -30,12 +30,12 @@ class Alphabet(NamedTuple):
 
     def symbols(self, data: Bytes) -> Bytes:
         if self.name == "used":
-            return _translate(data, self.values, _EVERY_BYTE[: self.size])
+            return translate(data, bytes.maketrans(self.values, _EVERY_BYTE[: self.size]))
         return np.unpackbits(data) if self.name == "bits" else data
 
     def restore(self, symbols: Bytes) -> Bytes:
         if self.name == "used":
-            return _translate(symbols, _EVERY_BYTE[: self.size], self.values)
+            return translate(symbols, bytes.maketrans(_EVERY_BYTE[: self.size], self.values))
         return np.packbits(symbols) if self.name == "bits" else symbols
 
     def recipe(self) -> bytes:
@@ -103,7 +103,3 @@ def read_alphabet(recipe: Reader) -> Alphabet:
 
 def _rank_length(size: int) -> int:
     return -(-(math.comb(256, size) - 1).bit_length() // 8)
-
-
-def _translate(data: Bytes, old: bytes, new: bytes) -> Bytes:
-    return np.frombuffer(data.tobytes().translate(bytes.maketrans(old, new)), np.uint8)

@@ -17,6 +17,10 @@ HEAD_SIZE: Final = 1 << 16
 RECIPE_PREFIX: Final = 16  # `Method.memory` and `Method.describe` see no more of a body than this
 
 
+def translate(data: Bytes, table: bytes) -> Bytes:
+    return np.frombuffer(data.tobytes().translate(table), np.uint8)
+
+
 class Block(NamedTuple):
     """A stretch of the input. Its decoder sees no other block, but its encoder may look at the file's header."""
 

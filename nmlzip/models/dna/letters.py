@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nmlzip.errors import DamagedError
-from nmlzip.models.base import Bytes
+from nmlzip.models.base import Bytes, translate
 from nmlzip.models.sections import pack_numbers, unpack_numbers
 
 ALPHABETS: Final = b"ACGT", b"ACGU"
@@ -29,12 +29,8 @@ def most_runs(size: int) -> int:
     return size // 16 + 16
 
 
-def _translate(data: Bytes, table: bytes) -> Bytes:
-    return np.frombuffer(data.tobytes().translate(table), np.uint8)
-
-
 def are_bases(sequence: Bytes, is_rna: bool) -> NDArray[np.bool_]:
-    return np.asarray(_translate(sequence, _CODES[is_rna]) != _NO_BASE)
+    return np.asarray(translate(sequence, _CODES[is_rna]) != _NO_BASE)
 
 
 def _other_runs(chunk: Bytes, is_base: NDArray[np.bool_]) -> NDArray[np.int64]:
@@ -52,7 +48,7 @@ def split_letters(sequence: Bytes, is_rna: bool, size: int) -> Letters | None:
     changes, others = [np.zeros(0, np.int32)], [np.zeros((0, 3), np.int32)]
     for start in range(0, len(sequence), _CHUNK):
         chunk = sequence[start : start + _CHUNK]
-        codes = _translate(chunk, _CODES[is_rna])
+        codes = translate(chunk, _CODES[is_rna])
         if not (is_base := codes != _NO_BASE).all():
             others.append((_other_runs(chunk, is_base) + np.array([count, 0, 0])).astype(np.int32))
             chunk, codes = chunk[is_base], codes[is_base]
@@ -77,7 +73,7 @@ def _alternate(lengths: NDArray[np.int64], size: int) -> NDArray[np.bool_]:
 
 def join_letters(letters: Letters, is_rna: bool, size: int) -> Bytes:
     """The inverse of `split_letters`, for untrusted runs."""
-    bases = _translate(letters.bases, ALPHABETS[is_rna] * 64)
+    bases = translate(letters.bases, ALPHABETS[is_rna] * 64)
     if len(letters.cases):
         is_lower = _alternate(unpack_numbers(letters.cases, 2 * most_runs(size)), len(bases))
         bases = bases | is_lower.view(np.uint8) * _CASE_BIT
