@@ -13,7 +13,7 @@ from nmlzip.models.additive.layout import CERTAIN, GRADES, HISTORIES, WAYS
 from nmlzip.models.additive.recipe import Recipe, Settings
 from nmlzip.models.base import Bytes
 from nmlzip.models.mixer.layout import PAD, STRETCH
-from nmlzip.models.mixer.machine import byte_mask
+from nmlzip.models.mixer.machine import attach_data, byte_mask
 from nmlzip.models.mixer.tables import signs
 from nmlzip.models.mixer.x86 import transitions
 
@@ -24,6 +24,7 @@ _HISTORIES: Final = ((10, 1, 1), (13, 3, 2), (16, 5, 6), (16, 4, 2), (19, 4, 6),
 _LENGTH_STEPS: Final = (1, 8, 20)
 _FIRST_TRUST: Final = (20000, 40000, 52000, 62000)  # by the class of the match's length
 _FIRST_VOTES: Final = (-500, *range(120, 1920, 240))  # by grade
+_OVERRUN: Final = STRETCH  # a match that starts at the end may run on for a whole stretch
 _SET_UP_MEMORY: Final = 1 << 19
 
 
@@ -49,13 +50,9 @@ def _start() -> dict[str, Any]:
     }
 
 
-def _history_size(size: int) -> int:
-    return size + 2 * PAD + STRETCH  # a match that starts at the end may run on for a whole stretch
-
-
 def machine_memory(settings: Settings, size: int) -> int:
     tables = (2 * WAYS << settings.table_bits) + (2 * WAYS << settings.short_bits) + (4 << settings.bucket_bits)
-    return layout.ADDER.size + CODER_MEMORY + _SET_UP_MEMORY + tables + _history_size(size)
+    return layout.ADDER.size + CODER_MEMORY + _SET_UP_MEMORY + tables + size + 2 * PAD + _OVERRUN
 
 
 def new_machine(recipe: Recipe, size: int, source: Bytes) -> tuple[State, State, State]:
@@ -64,10 +61,7 @@ def new_machine(recipe: Recipe, size: int, source: Bytes) -> tuple[State, State,
     adder = State(
         layout.ADDER,
         **_start(),
-        end=PAD + size,
         is_x86=settings.is_x86,
-        source=source.copy() if settings.is_x86 else source,
-        history=np.zeros(_history_size(size), np.uint8),
         by_short=WAYS << settings.short_bits,
         table=(WAYS << settings.table_bits) + 2 * WAYS,  # and the two spare slots
         buckets=1 << settings.bucket_bits,
@@ -88,4 +82,5 @@ def new_machine(recipe: Recipe, size: int, source: Bytes) -> tuple[State, State,
         slot_rates=[1280 * settings.slot_rate // slowness for slowness, _, _ in _HISTORIES],
     )
     adder["children"], adder["symbols"] = recipe.tree.tables()
+    attach_data(adder, size, source, _OVERRUN)
     return adder, State(layout.CURSOR), State(layout.CURSOR, number=1)

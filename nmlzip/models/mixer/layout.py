@@ -96,7 +96,7 @@ TURNS: Final[dict[str, str | tuple[str, int] | Pointer]] = {
     "end": "i8",  # of the data in the history
     "start": "i8",  # the interval that waits to be narrowed further
     "width": "i8",
-    "is_x86": "i8",  # then the source is filtered in place, so it must be a copy
+    "is_x86": "i8",
     "x86": ("u1", 1024),
     "source": Pointer("u1"),
     "history": Pointer("u1"),

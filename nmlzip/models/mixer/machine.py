@@ -145,14 +145,19 @@ def _new_mixer(recipe: Recipe, size_bits: int) -> State:
 _template = lru_cache(_TEMPLATES_KEPT)(_new_mixer)
 
 
+def attach_data(model: State, size: int, source: Bytes, overrun: int = 0) -> None:
+    """Give the cursors their source, and a history that may be read `overrun` bytes past its padding."""
+    model["end"], model["history"] = PAD + size, np.zeros(size + 2 * PAD + overrun, np.uint8)
+    model["source"] = source.copy() if model["is_x86"] else source  # the filter works in place
+
+
 def new_machine(recipe: Recipe, size: int, source: Bytes) -> Machine:
     """A machine for `size` bytes. A decoder passes an empty source."""
     if machine_memory(size, recipe.table_bits, *recipe.network.shape) <= _LARGEST_TEMPLATE:
         mixer = _template(recipe, size_bits(size)).copy()
     else:
         mixer = _new_mixer(recipe, size_bits(size))
-    mixer["end"], mixer["history"] = PAD + size, np.zeros(size + 2 * PAD, np.uint8)
-    mixer["source"] = source.copy() if recipe.structure == Structure.X86 else source
+    attach_data(mixer, size, source)
     cursor = other = _CURSOR.copy()
     if recipe.takes_turns:
         other = _CURSOR.copy()
