@@ -137,11 +137,14 @@ def _time_interface(
     interface: Interface, library: Library, data: bytes, workload: Workload
 ) -> list[tuple[float, Timer]]:
     """Each call's time, and a way to take it again."""
-    write, *reads = (partial(call, library) for call in interface.values())
-    seconds, written = _timed(partial(write, data), workload, len(data))
-    times = [seconds, *(_timed(partial(read, written), workload, len(data))[0] for read in reads)]
-    actions = [partial(write, data), *(partial(read, written) for read in reads)]
-    return [(seconds, partial(cpu_seconds, action)) for seconds, action in zip(times, actions, strict=True)]
+    write, *reads = interface.values()
+    writing = partial(write, library, data)
+    seconds, written = _timed(writing, workload, len(data))
+    times: list[tuple[float, Timer]] = [(seconds, partial(cpu_seconds, writing))]
+    for read in reads:
+        reading = partial(read, library, written)
+        times.append((_timed(reading, workload, len(data))[0], partial(cpu_seconds, reading)))
+    return times
 
 
 def _scorers(data: bytes) -> dict[str, Callable[[], object]]:
