@@ -51,7 +51,7 @@ def test_greedy_headers_are_refused_under_caps_on_memory_and_time(tmp_path):
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import resource
 resource.setrlimit(resource.RLIMIT_DATA, (128 << 20,) * 2)
-resource.setrlimit(resource.RLIMIT_CPU, (30,) * 2)
+resource.setrlimit(resource.RLIMIT_CPU, (5,) * 2)
 """
     result = run("-rt", "-T1", "--memory=32M", tmp_path, prelude=caps)
     assert (result.status, result.err.count("\n")) == (1, 3 * len(SAMPLES))
