@@ -1,4 +1,4 @@
-"""The fastest levels' network for each `Kind`. Their recipes spell them out, so they are free to change."""
+"""The mixer's fastest network for each `Kind`. Recipes spell them out, so they are free to change."""
 
 from typing import Final
 

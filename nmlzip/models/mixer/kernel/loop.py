@@ -1,4 +1,4 @@
-"""The mixer's one loop, which encodes, decodes and measures. `m` is the mixer's state, and `c` a cursor's."""
+"""The mixer's steps, which encode, decode and measure. `m` is the mixer's state, and `c` a cursor's."""
 
 from typing import Final
 
