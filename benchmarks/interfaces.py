@@ -17,7 +17,7 @@ from timing import cpu_seconds, run
 
 import nmlzip
 
-PIECE: Final = 4096
+BATCH_SAMPLES: Final = 4096
 SMALL: Final = 1000
 ROUNDS: Final = 3
 
@@ -62,16 +62,16 @@ def time_interfaces(data: bytes, options: dict[str, Any]) -> None:
     stream = nmlzip.compress(data, **options)
     writers = {
         "compress": partial(nmlzip.compress, data, **options),
-        "Compressor, 4 KB at a time": partial(through_compressor, pieces(data, PIECE), options),
+        "Compressor, 4 KB at a time": partial(through_compressor, pieces(data, BATCH_SAMPLES), options),
         "file, one write": partial(write_file, [data], options),
-        "file, 4 KB writes": partial(write_file, pieces(data, PIECE), options),
+        "file, 4 KB writes": partial(write_file, pieces(data, BATCH_SAMPLES), options),
         "file, written line by line": partial(write_file, data.splitlines(keepends=True), options),
     }
     readers = {
         "decompress": partial(nmlzip.decompress, stream),
-        "Decompressor, 4 KB at a time": partial(through_decompressor, pieces(stream, PIECE)),
+        "Decompressor, 4 KB at a time": partial(through_decompressor, pieces(stream, BATCH_SAMPLES)),
         "file, one read": partial(read_file, stream, -1),
-        "file, 4 KB reads": partial(read_file, stream, PIECE),
+        "file, 4 KB reads": partial(read_file, stream, BATCH_SAMPLES),
         "file, read line by line": partial(read_file, stream, None),
     }
     compare(stream, writers)

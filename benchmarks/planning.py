@@ -12,7 +12,7 @@ import numpy as np
 from timing import cpu_seconds
 
 import nmlzip
-from nmlzip.models.auto.plan import plan_block
+from nmlzip.mix.plan import plan_block
 from nmlzip.models.base import Block
 from nmlzip.models.options import Options
 

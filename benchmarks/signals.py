@@ -3,7 +3,7 @@
 Usage: python benchmarks/signals.py FOLDER [LEVEL...]
 
 WAV and AIFF files count as audio, and all others as arrays. Every round trip is checked. Times are CPU time on one
-thread. Needs the programs flac, xz and zstd, and the Python package pcodec. docs/signals.md lists suitable files.
+thread. Needs the programs flac, xz and zstd, and the Python package pcodec. docs/samples.md lists suitable files.
 """
 
 import subprocess
@@ -19,9 +19,9 @@ from pcodec import ChunkConfig, standalone
 from timing import run
 
 import nmlzip
+from nmlzip.detect.samples.finding import find_samples
 from nmlzip.models.base import Block
 from nmlzip.models.options import Options
-from nmlzip.models.signals.finding import find_signal
 
 AUDIO_SUFFIXES: Final = ".wav", ".aif", ".aiff"
 
@@ -45,7 +45,7 @@ def output_size(command: str, data: bytes) -> int:
 def array_peers(data: bytes) -> dict[str, int]:
     """The shuffle and pcodec are given the type that nmlzip finds, and the bytes around the samples for nothing."""
     sizes = {"xz": output_size("xz -9 -T1", data)}
-    signal = find_signal(Block(np.frombuffer(data, np.uint8)), Options())
+    signal = find_samples(Block(np.frombuffer(data, np.uint8)), Options())
     if signal is not None and signal.type.width in (1, 2, 4, 8):
         samples = np.frombuffer(data[signal.start : signal.stop], str(signal.type))
         sizes["shuffle"] = output_size("zstd -19", samples.view(np.uint8).reshape(len(samples), -1).T.tobytes())

@@ -14,16 +14,18 @@ from pathlib import Path
 import numpy as np
 
 from nmlzip.coding import coder
-from nmlzip.coding.state import State
-from nmlzip.models.base import Bytes
-from nmlzip.models.mixer import levels, tables, weights
-from nmlzip.models.mixer.kinds import Kind
-from nmlzip.models.mixer.layout import RECORD_CELLS
-from nmlzip.models.mixer.machine import KERNEL, new_machine
-from nmlzip.models.mixer.presets import PRESETS
-from nmlzip.models.mixer.weights import Start
+from nmlzip.detect.content import Kind, examine
+from nmlzip.kernels.state import State
+from nmlzip.methods.base import Bytes
+from nmlzip.methods.mixer import tables, weights
+from nmlzip.methods.mixer.presets import PRESETS
+from nmlzip.methods.mixer.start import KERNEL, new_arguments
+from nmlzip.methods.mixer.state import RECORD_CELLS
+from nmlzip.methods.mixer.weights import Start
+from nmlzip.mix import mixer_recipes
+from nmlzip.mix.levels import LEVELS
 
-PIECE = 24_000
+BATCH_SAMPLES = 24_000
 PIECES_PER_FILE = 40
 ROUNDS = 150
 
@@ -32,9 +34,9 @@ def pieces_by_kind(folder: Path) -> dict[Kind, list[Bytes]]:
     found = defaultdict(list)
     for path in sorted(folder.iterdir()):
         data = np.fromfile(path, np.uint8)
-        for start in range(0, len(data) - PIECE, max(len(data) // PIECES_PER_FILE, PIECE)):
-            piece = data[start : start + PIECE]
-            found[levels.examine(piece)[0]].append(piece)
+        for start in range(0, len(data) - BATCH_SAMPLES, max(len(data) // PIECES_PER_FILE, BATCH_SAMPLES)):
+            piece = data[start : start + BATCH_SAMPLES]
+            found[mixer_recipes.examine(piece)[0]].append(piece)
     return found
 
 
@@ -53,8 +55,8 @@ def train(number: int, pieces: list[Bytes]) -> Start:
     start, chance = weights.plain_start(*network.shape), np.random.default_rng(number)
     for done in range(ROUNDS):
         piece = pieces[chance.integers(len(pieces))]
-        recipe = levels.choose_recipe(piece, 6)._replace(network=network, preset=None)
-        machine = new_machine(recipe, len(piece), piece)
+        recipe = mixer_recipes.choose_recipe(piece, examine(piece), LEVELS[6])._replace(network=network, preset=None)
+        machine = new_arguments(recipe, len(piece), piece)
         weights.spread(start, machine.mixer)
         coder.encode(KERNEL, len(piece), *machine)
         for part, reached in zip(start, collapse(machine.mixer), strict=True):

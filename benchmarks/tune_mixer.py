@@ -17,10 +17,12 @@ from statistics import fmean
 import numpy as np
 
 from nmlzip.coding import coder
-from nmlzip.models.mixer import levels
-from nmlzip.models.mixer.layout import Feature
-from nmlzip.models.mixer.machine import KERNEL, new_machine
-from nmlzip.models.mixer.network import LARGEST, Context, Limits, Network, Rates, parse_contexts
+from nmlzip.detect.content import examine
+from nmlzip.methods.mixer.network import LARGEST, Context, Limits, Network, Rates, parse_contexts
+from nmlzip.methods.mixer.start import KERNEL, new_arguments
+from nmlzip.methods.mixer.state import Feature
+from nmlzip.mix import mixer_recipes
+from nmlzip.mix.levels import LEVELS
 
 SLICE = 2 << 20
 LEAST_GAIN = 1.5e-4
@@ -40,14 +42,14 @@ class Search:
     def __init__(self, paths: list[Path], level: int, step_cost: float) -> None:
         wholes = [np.fromfile(path, np.uint8) for path in paths]
         self.slices = [data[max(len(data) - SLICE, 0) // 3 :][:SLICE] for data in wholes]
-        self.recipes = [levels.choose_recipe(data, level) for data in self.slices]
+        self.recipes = [mixer_recipes.choose_recipe(data, examine(data), LEVELS[level]) for data in self.slices]
         self.step_cost = step_cost
         self.score = cache(self._score)
 
     def _score(self, network: Network) -> float:
         scores = []
         for data, recipe in zip(self.slices, self.recipes, strict=True):
-            machine = new_machine(recipe._replace(network=network, preset=None), len(data), data)
+            machine = new_arguments(recipe._replace(network=network, preset=None), len(data), data)
             size = len(coder.encode(KERNEL, len(data), *machine))
             scores.append(math.log(size) + self.step_cost * machine.mixer["steps"] / len(data))
         return fmean(scores)

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 import nmlzip
-from nmlzip.reporting.document import Plot
-from nmlzip.reporting.drawing import to_image
+from nmlzip.rendering.document import Plot
+from nmlzip.rendering.drawing import to_image
 
 ROOT = Path(__file__).parents[1]
 TITLES = ("Cumulative regret at order 0", "Code length against order", "The bit budget", "Bits per byte")

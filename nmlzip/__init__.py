@@ -12,9 +12,8 @@ from nmlzip.lazy import exports
 from nmlzip.version import __version__
 
 if TYPE_CHECKING:
-    from nmlzip import theory
     from nmlzip.api import Compressor, Decompressor, NMLZipFile, compress, decompress, open
-    from nmlzip.models.code_length import code_length
+    from nmlzip.exact.code_length import code_length
     from nmlzip.reporting.measure import report
     from nmlzip.reporting.result import Report
     from nmlzip.reporting.rows import Row
@@ -40,7 +39,7 @@ __getattr__ = exports(
     __name__,
     {
         "api": "Compressor Decompressor NMLZipFile compress decompress open",
-        "models.code_length": "code_length",
+        "exact.code_length": "code_length",
         "reporting.measure": "report",
         "reporting.result": "Report",
         "reporting.rows": "Row",

@@ -1,6 +1,7 @@
 """Imports point down only, and only kernels load Numba."""
 
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -12,18 +13,27 @@ LAYERS = [
     "version",
     "errors",
     "lazy",
+    "children",
     "theory",
+    "coding.watch",  # users know it by this name, and the compiler's caller needs it too
+    "kernels",
     "coding",
+    "methods",
     "models",
+    "detect",
+    "exact",
+    "mix",
     "container",
     "api",
     "integrations",
+    "rendering",
     "reporting",
     "comparing",
     "cli",
     "__main__",
 ]
-KERNEL_SUPPORT = {"numba", "nmlzip.coding.jit", "nmlzip.coding.lanes", "nmlzip.coding.intervals"}
+FOR_EVERY_METHOD = {"shared", "base", "registry"}
+KERNEL_SUPPORT = {"numba", "nmlzip.kernels.jit", "nmlzip.kernels.lanes", "nmlzip.coding.intervals"}
 MODULES = {
     ".".join(path.relative_to(ROOT.parent).with_suffix("").parts).removesuffix(".__init__"): path
     for path in sorted(ROOT.rglob("*.py"))
@@ -46,7 +56,8 @@ def imports(module):
 
 def layer(module):
     """The package's own namespace is the public face of `api`."""
-    return LAYERS.index([*module.split("."), "api"][1])
+    name = module.removeprefix("nmlzip.")
+    return LAYERS.index("api" if module == "nmlzip" else name if name in LAYERS else name.partition(".")[0])
 
 
 @pytest.mark.parametrize("name", LAYERS)
@@ -59,6 +70,39 @@ def test_imports_point_down(name):
         if other.partition(".")[0] == "nmlzip" and layer(other) > layer(module)
     ]
     assert not upward
+
+
+def method_of(module):
+    """The method that a module of `methods` belongs to."""
+    return module.removeprefix("nmlzip.methods.").removeprefix("legacy.").partition(".")[0]
+
+
+def test_a_method_imports_only_shared_steps():
+    """The layers already keep it from levels and heuristics."""
+    crossing = [
+        f"{module} imports {other}"
+        for module in MODULES
+        if module.startswith("nmlzip.methods.")
+        for other in imports(module)
+        if other.startswith("nmlzip.methods.") and method_of(other) not in {method_of(module), *FOR_EVERY_METHOD}
+    ]
+    assert not crossing
+
+
+def test_an_exact_code_imports_no_other_method():
+    assert not [
+        f"{module} imports {other}"
+        for module in MODULES
+        if module.startswith("nmlzip.exact.")
+        for other in imports(module)
+        if other.startswith("nmlzip.methods.") and method_of(other) not in FOR_EVERY_METHOD
+    ]
+
+
+def test_there_is_no_import_circle():
+    """Imports for the type checker alone count too, so they cannot hide one. A package's lazy names do not."""
+    graph = {module: imports(module) for module, path in MODULES.items() if path.name != "__init__.py"}
+    TopologicalSorter(graph).prepare()
 
 
 def test_no_package_imports_its_own_modules_as_it_loads():
@@ -75,10 +119,10 @@ def test_no_package_imports_its_own_modules_as_it_loads():
 
 def test_only_kernels_and_the_compiler_import_numba():
     graph = {module: imports(module) for module in MODULES}
-    graph["nmlzip.coding.kernels"].remove("nmlzip.coding.compiler")  # where no child process can start
+    graph["nmlzip.kernels.calling"].remove("nmlzip.kernels.compiler")  # where no child process can start
     loading = set(KERNEL_SUPPORT)
     while more := {module for module, imported in graph.items() if imported & loading} - loading:
         loading |= more
     assert {module for module in loading - KERNEL_SUPPORT if "@inline" not in MODULES[module].read_text("utf-8")} == {
-        "nmlzip.coding.compiler"
+        "nmlzip.kernels.compiler"
     }

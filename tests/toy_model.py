@@ -12,8 +12,10 @@ import pytest
 import nmlzip
 from nmlzip.coding import watch
 from nmlzip.errors import DamagedError
+from nmlzip.methods import registry as methods
+from nmlzip.methods.base import Coded, Method
 from nmlzip.models import registry
-from nmlzip.models.base import Coded, Method, Model
+from nmlzip.models.base import Model
 from tests.safety.forging import split
 
 BLOCK = 1024
@@ -51,7 +53,7 @@ class Toy(Model, Method):
     def memory(self, recipe, size):
         return TABLES
 
-    def decode(self, body, size, predictor=None):
+    def decode(self, body, size, side=None):
         self.decoded += 1
         self._work(size)
         body.byte()
@@ -69,9 +71,9 @@ class Toy(Model, Method):
 
 @pytest.fixture
 def toy(monkeypatch):
-    toy, model, method = Toy(), registry.model, registry.method
+    toy, model, method = Toy(), registry.model, methods.method
     monkeypatch.setattr(registry, "model", lambda name: toy if name == "mix" else model(name))
-    monkeypatch.setattr(registry, "method", lambda number: toy if number == METHOD_NUMBER else method(number))
+    monkeypatch.setattr(methods, "method", lambda number: toy if number == METHOD_NUMBER else method(number))
     return toy
 
 

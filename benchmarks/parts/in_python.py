@@ -21,7 +21,7 @@ from nmlzip.integrations.dask import cluster
 from parts.figures import Figure, TenfoldCheck, Timer, size_name
 from parts.workload import Workload
 
-PIECE: Final = 4096
+BATCH_SAMPLES: Final = 4096
 WORKERS: Final = 2
 BLOCKS: Final = 8
 PREDICTOR_SIZES: Final = 2  # the smallest, since it makes Python calls for each byte
@@ -43,7 +43,7 @@ LZMA: Final = Library(lzma, lzma.LZMACompressor, lzma.LZMADecompressor, "xz", "l
 
 
 def _pieces(data: bytes) -> Iterator[bytes]:
-    return iter(partial(io.BytesIO(data).read, PIECE), b"")
+    return iter(partial(io.BytesIO(data).read, BATCH_SAMPLES), b"")
 
 
 def _write_pieces(library: Library, data: bytes) -> bytes:

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from nmlzip.coding import watch
-from nmlzip.container import machine
+from nmlzip.container import host
 from nmlzip.container.workers import Resources
+from nmlzip.methods.base import SideInputs
 from nmlzip.models import registry
 from nmlzip.models.options import DEFAULT_LEVEL, DEFAULT_MODEL, Options
 
@@ -115,8 +116,8 @@ def choose_resources(
     if executor is not None and not hasattr(executor, "submit"):
         raise TypeError(f"executor must be a concurrent.futures.Executor, not {type(executor).__name__}")
     # With an executor, 1 stands for as many blocks as it has workers.
-    threads = count("threads", threads) or (machine.cpu_count() if executor is None else 1)
-    memlimit = machine.memory_limit() if memlimit is None else count("memlimit", memlimit)
+    threads = count("threads", threads) or (host.cpu_count() if executor is None else 1)
+    memlimit = host.memory_limit() if memlimit is None else count("memlimit", memlimit)
     return Resources(threads, executor, memlimit, watch.current() if progress is None else progress)
 
 
@@ -126,11 +127,10 @@ def for_encoding(keywords: EncodingOptions, data: object = None) -> tuple[Option
     return choose_options(data, **choices), choose_resources(**means)
 
 
-def for_decoding(keywords: DecodingOptions) -> tuple[Resources, Any]:
-    """The resources and the predictor."""
+def for_decoding(keywords: DecodingOptions) -> tuple[Resources, SideInputs]:
     means = _checked(keywords, DecodingOptions.__optional_keys__)
-    predictor = means.pop("predictor", None)
-    return choose_resources(**means), predictor
+    side = SideInputs(means.pop("predictor", None))
+    return choose_resources(**means), side
 
 
 def _checked(keywords: DecodingOptions, known: frozenset[str]) -> dict[str, Any]:

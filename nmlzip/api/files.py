@@ -43,9 +43,9 @@ class NMLZipFile(Unpicklable, io.BufferedIOBase):
         if mode[0] == "r":
             if extra := sorted(options.keys() & EncodingOptions.__optional_keys__ - DecodingOptions.__optional_keys__):
                 raise ValueError(f"{extra[0]} is only for writing; a file names its own model")
-            resources, predictor = for_decoding(options)
+            resources, side = for_decoding(options)
             source = self._attach(filename, "rb", "read")
-            self._reader = io.BufferedReader(DecodedStream(source, resources, predictor), _READ_BUFFER)
+            self._reader = io.BufferedReader(DecodedStream(source, resources, side), _READ_BUFFER)
         else:
             encoder = StreamEncoder(*for_encoding(options))  # bad options must not cost an existing file
             self._writer = Writer(encoder, self._attach(filename, f"{mode[0]}b", "write"))

@@ -23,7 +23,7 @@ def inspect(source: Source) -> Listing:
     streams = blocks = memory = 0
     models: dict[str, None] = {}
     for frame in walk_frames(source, parser):
-        streams += frame.header.kind.opens
+        streams += frame.header.type.opens
         if frame.header.size:
             blocks += 1
             memory = max(memory, decoding_memory(frame.header, frame.recipe))

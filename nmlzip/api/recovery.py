@@ -6,15 +6,15 @@ from contextlib import contextmanager, suppress
 from typing import IO, Any, Final, NamedTuple, Unpack
 
 from nmlzip.api.arguments import DecodingOptions, for_decoding
-from nmlzip.api.transport import PIECE, Sink, Source, can_seek, read_pieces, read_some, write_all
-from nmlzip.container.blocks import decoding_memory
+from nmlzip.api.transport import READ_SIZE, Sink, Source, can_seek, read_pieces, read_some, write_all
+from nmlzip.container.blocks import decoding_memory, undeclared_memory
 from nmlzip.container.decoding import decoding_job
 from nmlzip.container.header import Header, Place
 from nmlzip.container.parser import Frame
-from nmlzip.container.salvage import Stream, find_frames, sort_into_streams
+from nmlzip.container.remains import Stream, find_frames, sort_into_streams
 from nmlzip.container.workers import Resources, Workers
 from nmlzip.errors import DamagedError, UnsupportedError
-from nmlzip.models.base import Bytes
+from nmlzip.methods.base import Bytes, SideInputs
 
 # Headers may lie, so the zeros that they can ask for are limited, in proportion to the file.
 _FREE_ZEROS: Final = 1 << 30
@@ -54,8 +54,8 @@ class _Output:
         elif size:
             self._zeros_allowed -= size
             self.lost.append(Lost(self._position, size))
-            zeros = memoryview(bytes(min(size, PIECE)))
-            for done in range(0, size, PIECE):
+            zeros = memoryview(bytes(min(size, READ_SIZE)))
+            for done in range(0, size, READ_SIZE):
                 self.write(zeros[: size - done])
 
     def lose_count(self) -> None:
@@ -80,7 +80,7 @@ class _Window:
 
     def has_stray_bytes(self, start: int, stop: int) -> bool:
         padding = b"\0" if start else b""  # it may only follow a stream
-        return any(self.read(at, min(PIECE, stop - at)).strip(padding) for at in range(start, stop, PIECE))
+        return any(self.read(at, min(READ_SIZE, stop - at)).strip(padding) for at in range(start, stop, READ_SIZE))
 
 
 def recover(source: Source, sink: Sink, **options: Unpack[DecodingOptions]) -> list[Lost]:
@@ -88,7 +88,7 @@ def recover(source: Source, sink: Sink, **options: Unpack[DecodingOptions]) -> l
 
     A source that cannot seek is first copied to a temporary file.
     """
-    resources, predictor = for_decoding(options)
+    resources, side = for_decoding(options)
     with _seekable(source) as file:
         window = _Window(file)
         streams = sort_into_streams(find_frames(window.read, window.size))
@@ -100,7 +100,7 @@ def recover(source: Source, sink: Sink, **options: Unpack[DecodingOptions]) -> l
             # Stray bytes before a whole beginning may be all that is left of another stream.
             if stream.has_beginning and window.has_stray_bytes(covered, stream.start):
                 output.lose_count()
-            _write_stream(stream, _decode(stream.frames, window, resources, predictor), output)
+            _write_stream(stream, _decode(stream.frames, window, resources, side), output)
             covered = max(covered, stream.stop)
         if window.has_stray_bytes(covered, window.size):
             output.lose_count()
@@ -136,7 +136,7 @@ def _write_stream(stream: Stream, blocks: Iterator[tuple[Header, Bytes]], output
 
 
 def _decode(
-    frames: list[Frame], window: _Window, resources: Resources, predictor: Any
+    frames: list[Frame], window: _Window, resources: Resources, side: SideInputs
 ) -> Iterator[tuple[Header, Bytes]]:
     """The blocks that pass their checksums."""
     workers: Workers[Bytes] = Workers(resources)
@@ -152,10 +152,15 @@ def _decode(
             if (memory := _memory(frame, window)) is None:
                 continue
             workers.require(memory)
+            body = window.read(frame.mark.position + frame.header_size, frame.header.body_size)
+            try:
+                memory += undeclared_memory(frame.header, body)
+            except _UNREADABLE:
+                continue
+            workers.require(memory)
             while not workers.has_room(memory):
                 yield from oldest()
-            body = window.read(frame.mark.position + frame.header_size, frame.header.body_size)
-            workers.submit(decoding_job(frame, body, memory, predictor))
+            workers.submit(decoding_job(frame, body, memory, side))
             headers.append(frame.header)
         while workers:
             yield from oldest()

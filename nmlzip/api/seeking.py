@@ -12,6 +12,7 @@ from nmlzip.api.turns import Turns
 from nmlzip.container.decoding import StreamDecoder
 from nmlzip.container.parser import Mark, Parser
 from nmlzip.container.workers import Resources
+from nmlzip.methods.base import SideInputs
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
@@ -20,8 +21,8 @@ if TYPE_CHECKING:
 class _Blocks:
     """The blocks of a source, from any decoded offset on."""
 
-    def __init__(self, source: Any, resources: Resources, predictor: Any) -> None:
-        self._source, self._resources, self._predictor = source, resources, predictor
+    def __init__(self, source: Any, resources: Resources, side: SideInputs) -> None:
+        self._source, self._resources, self._side = source, resources, side
         self._origin = source.tell() if can_seek(source) else None
         self._marks = [Mark()]  # before each frame that a seek has passed
         self._resume = Mark()
@@ -31,7 +32,7 @@ class _Blocks:
         """Empty at the end."""
         if self._blocks is None:
             parser = self._parser_at(self._resume)
-            self._blocks = read_blocks(self._source, parser, StreamDecoder(parser, self._resources, self._predictor))
+            self._blocks = read_blocks(self._source, parser, StreamDecoder(parser, self._resources, self._side))
         return next(self._blocks, memoryview(b""))
 
     def go_to(self, offset: float) -> tuple[int, bool]:
@@ -62,8 +63,8 @@ class _Blocks:
 class DecodedStream(io.RawIOBase):
     """Holds one decoded block. A seek decodes nothing."""
 
-    def __init__(self, source: Any, resources: Resources, predictor: Any) -> None:
-        self._blocks = _Blocks(source, resources, predictor)
+    def __init__(self, source: Any, resources: Resources, side: SideInputs) -> None:
+        self._blocks = _Blocks(source, resources, side)
         self._turns = Turns(self._blocks.stop)
         self._source = source
         self._block = memoryview(b"")

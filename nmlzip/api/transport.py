@@ -5,7 +5,7 @@ import select
 from collections.abc import Iterator
 from typing import Any, Final, Protocol
 
-PIECE: Final = 1 << 20  # the most that is read at once, whatever a header claims
+READ_SIZE: Final = 1 << 20  # the most that is read at once, whatever a header claims
 
 
 class Source(Protocol):
@@ -16,9 +16,9 @@ class Sink(Protocol):
     def write(self, data: Any, /) -> int | None: ...
 
 
-def read_some(source: Any, size: int = PIECE) -> bytes:
+def read_some(source: Any, size: int = READ_SIZE) -> bytes:
     """Up to `size` bytes, as soon as there are any. Empty only at the end."""
-    size = min(size, PIECE)
+    size = min(size, READ_SIZE)
     # `read1` does not wait for all of them, but cannot tell the end from a dry non-blocking pipe.
     data = source.read1(size) if isinstance(source, io.BufferedReader) and not source.isatty() else None
     while not data and (data := source.read(size)) is None:

@@ -9,7 +9,7 @@ from typing import Final
 
 from nmlzip.api.arguments import DecodingOptions, choose_resources
 from nmlzip.cli import signals
-from nmlzip.cli.job import Job, Outcome
+from nmlzip.cli.conversion import Conversion, Outcome
 from nmlzip.cli.operands import Operand, expand
 from nmlzip.cli.outcomes import Teller
 from nmlzip.cli.progress import Progress, showing
@@ -99,7 +99,7 @@ class _Batch:
 
     def _run(self, operand: Operand, resources: DecodingOptions) -> Outcome:
         self._progress.name = operand.name
-        return Job(operand, self._settings, resources).run()
+        return Conversion(operand, self._settings, resources).run()
 
 
 def _map_on_threads(function: Callable[[Operand], Outcome], operands: list[Operand], count: int) -> Iterator[Outcome]:

@@ -9,7 +9,7 @@ from typing import Any, Final
 import click
 from click.shell_completion import CompletionItem
 
-from nmlzip.cli import dispatch
+from nmlzip.cli import commands
 from nmlzip.cli.options import Decorator, level_options, model_options, resource_options, scheduler_option, stacked
 from nmlzip.cli.settings import Action, Settings
 from nmlzip.cli.streams import STDOUT, descriptor_named
@@ -61,7 +61,7 @@ class _Command(click.Command):
 
 def _complete_operand(context: click.Context, _: click.Parameter, start: str) -> list[CompletionItem]:
     is_first = context.info_name == "nmlzip" and not context.params.get("files")
-    names = [name for name in dispatch.SUBCOMMANDS if is_first and start and name.startswith(start)]
+    names = [name for name in commands.SUBCOMMANDS if is_first and start and name.startswith(start)]
     return [CompletionItem(start, type="file"), *map(CompletionItem, names)]
 
 

@@ -15,7 +15,7 @@ from nmlzip.cli.page import check_page, is_stdout
 from nmlzip.cli.progress import Progress, showing
 from nmlzip.comparing.coders import DEFAULT_CODERS, Coder, MissingCoderError, ProgramCoder, find_coder
 from nmlzip.comparing.results import Comparison, Problem, Row
-from nmlzip.reporting.escaping import printable
+from nmlzip.rendering.escaping import printable
 
 if TYPE_CHECKING:
     from nmlzip.comparing.inputs import Input
@@ -170,8 +170,8 @@ def corpus() -> None:
 def list_corpora() -> None:
     """Show each corpus, and whether it is here."""
     from nmlzip.comparing import corpora, inputs
-    from nmlzip.reporting.document import Table, number
-    from nmlzip.reporting.text import table_text
+    from nmlzip.rendering.document import Table, number
+    from nmlzip.rendering.text import table_text
 
     lines = []
     for name, summary in corpora.summaries().items():
@@ -207,7 +207,7 @@ def fetch(names: Sequence[str], mirror: str | None) -> None:
     """Download calgary or canterbury, by default both, into the cache."""
     from nmlzip.comparing import corpora
     from nmlzip.comparing.fetch import fetch_corpus
-    from nmlzip.reporting.document import plural
+    from nmlzip.rendering.document import plural
 
     known = corpora.downloads()["corpora"]
     if unknown := [name for name in names if name not in known]:

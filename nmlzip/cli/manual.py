@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 import click
 
-from nmlzip.cli import dispatch
+from nmlzip.cli import commands
 from nmlzip.version import __version__
 
 
 def manual() -> str:
-    plain = click.Context(dispatch.load(""), info_name="nmlzip", help_option_names=dispatch.HELP_OPTIONS)
+    plain = click.Context(commands.load(""), info_name="nmlzip", help_option_names=commands.HELP_OPTIONS)
     lines = [
         f'.TH NMLZIP 1 "" "nmlzip {__version__}" "User Commands"',
         ".SH NAME",
@@ -25,9 +25,9 @@ def manual() -> str:
         *_paragraphs((plain.command.epilog or "").replace("Examples:\n", "")),
         ".SH SUBCOMMANDS",
     ]
-    for name in dispatch.SUBCOMMANDS:
-        if name not in dispatch.CODEC_SPELLINGS:
-            lines += _subcommand(click.Context(dispatch.load(name), info_name=f"nmlzip {name}"))
+    for name in commands.SUBCOMMANDS:
+        if name not in commands.CODEC_SPELLINGS:
+            lines += _subcommand(click.Context(commands.load(name), info_name=f"nmlzip {name}"))
     lines += [".SH SEE ALSO", ".BR gzip (1),", ".BR tar (1),", ".BR xz (1)"]
     return "\n".join(lines) + "\n"
 

@@ -12,7 +12,7 @@ import click
 
 from nmlzip.cli.streams import STDERR
 from nmlzip.errors import NMLZipError
-from nmlzip.reporting.escaping import printable
+from nmlzip.rendering.escaping import printable
 
 OK: Final = 0
 ERROR: Final = 1

@@ -7,12 +7,12 @@ from typing import Final
 
 from nmlzip.api import Listing
 from nmlzip.cli import messages
-from nmlzip.cli.job import Outcome
+from nmlzip.cli.conversion import Outcome
 from nmlzip.cli.messages import OK, WARNING, Skip
 from nmlzip.cli.output import STDOUT_NAME, open_stream
 from nmlzip.cli.settings import Action, Settings
 from nmlzip.errors import DamagedError, LimitError, TrailingDataError
-from nmlzip.reporting.escaping import printable
+from nmlzip.rendering.escaping import printable
 
 _ROW: Final = "{:>7} {:>13} {:>13} {:>7} {:>9}  {:<12} {}\n"
 _HEADING: Final = _ROW.format("streams", "compressed", "uncompressed", "ratio", "memory", "model", "name")

@@ -14,7 +14,7 @@ def is_stdout(page: str | None) -> bool:
 
 def check_page(page: str, operands: Sequence[str]) -> None:
     """`--html a.txt b.txt`, typed as if the option were a flag, must not destroy a.txt."""
-    from nmlzip.reporting.drawing import require_matplotlib
+    from nmlzip.rendering.drawing import require_matplotlib
 
     require_matplotlib()
     if page == "-" or descriptor_named(page) is not None or not os.path.isfile(page):

@@ -10,7 +10,7 @@ from typing import Final
 from nmlzip.cli import messages, signals
 from nmlzip.cli.streams import STDERR
 from nmlzip.coding.watch import Watcher
-from nmlzip.reporting.escaping import printable
+from nmlzip.rendering.escaping import printable
 
 _DELAY: Final = 1.0
 _INTERVAL: Final = 0.2

@@ -40,7 +40,7 @@ def theory() -> None:
 
 
 def _image_format(path: str) -> str:
-    from nmlzip.reporting.drawing import IMAGE_FORMATS, require_matplotlib
+    from nmlzip.rendering.drawing import IMAGE_FORMATS, require_matplotlib
 
     suffix = os.path.splitext(path)[1].lower().removeprefix(".")
     if suffix not in IMAGE_FORMATS:
@@ -50,7 +50,7 @@ def _image_format(path: str) -> str:
 
 
 def _run(location: str, as_json: bool, plot: str | None, arguments: dict[str, Any]) -> int:
-    from nmlzip.reporting import drawing, text
+    from nmlzip.rendering import drawing, text
 
     image_format = "" if plot is None else _image_format(plot)
     try:

@@ -1,1 +1,1 @@
-"""The range coder and the machinery that compiles, caches and runs kernels."""
+"""The range coder, the fields of a recipe, and the meter that counts where the bits go."""

@@ -10,10 +10,11 @@ from typing import Final
 import numpy as np
 
 from nmlzip.coding import watch
-from nmlzip.coding.kernels import Argument, Fixed, Kernel
 from nmlzip.coding.meter import Meter
-from nmlzip.coding.state import Layout, Pointer, State
 from nmlzip.errors import DamagedError
+from nmlzip.kernels.calling import Argument, Kernel
+from nmlzip.kernels.request import Fixed
+from nmlzip.kernels.state import Pointer, State, Struct
 
 PRECISION: Final = 24
 UNITS: Final = (1 << PRECISION) - 2  # what a model divides: the first and last unit belong to the outer symbols
@@ -21,7 +22,7 @@ CHUNK: Final = 1 << 13
 SLACK: Final = 1 << 10  # how many more intervals or notes a kernel may add after the chunk is full
 _ROOM: Final = CHUNK + SLACK
 
-CODER: Final = Layout(
+CODER: Final = Struct(
     count="i8",  # intervals in this chunk
     noted="i8",
     measuring="i8",

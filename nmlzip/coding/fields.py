@@ -1,6 +1,8 @@
 """Bytes and variable-length integers, as headers and recipes hold them."""
 
-from nmlzip.errors import DamagedError
+from collections.abc import Sequence
+
+from nmlzip.errors import DamagedError, UnsupportedError
 
 
 def varint(value: int) -> bytes:
@@ -39,6 +41,19 @@ class Reader:
             if byte < 0x80:
                 return value
         raise DamagedError("a number in a block's header or recipe is out of range")
+
+    def choice(self, count: int, what: str) -> int:
+        """A byte that picks one of `count` things. A later release may know more, so another is not damage."""
+        if (number := self.byte()) >= count:
+            raise UnsupportedError(f"{what} {number}")
+        return number
+
+    def bounded(self, lowest: Sequence[int], highest: Sequence[int], what: str) -> list[int]:
+        """One byte for each pair of limits. A later release may allow more, so one beyond them is not damage."""
+        values = list(self.take(len(lowest)))
+        if not all(low <= value <= high for low, value, high in zip(lowest, values, highest, strict=True)):
+            raise UnsupportedError(f"a setting of {what}")
+        return values
 
     def rest(self) -> memoryview:
         return self.take(len(self._data) - self.position)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nmlzip.coding.coder import CHUNK, PRECISION, UNITS
-from nmlzip.coding.jit import Record, divide, inline, pick, shift_down
+from nmlzip.kernels.jit import Record, divide, inline, pick, shift_down
 
 
 @inline

@@ -37,3 +37,16 @@ class Meter:
         words = payload_bits // 32
         truncation = words * math.log2(1 + self.intervals / (256 * words)) if words else 0.0
         return self.quantisation_bound + truncation + FLUSH_BITS
+
+
+def meter_like(meter: Meter | None, size: int) -> Meter | None:
+    """A new meter for `size` bytes that records what `meter` does."""
+    return meter and Meter(None if meter.costs is None else np.zeros(size))
+
+
+def add_totals(meter: Meter, inner: Meter) -> None:
+    """Count one more bitstream in `meter`. Its flush goes into Q, since `overhead_bound` allows for only one."""
+    meter.ideal_bits += inner.ideal_bits
+    meter.quantised_bits += inner.quantised_bits
+    meter.quantisation_bound += inner.quantisation_bound + FLUSH_BITS * bool(meter.intervals and inner.intervals)
+    meter.intervals += inner.intervals

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Final, NamedTuple, Self
 
 from nmlzip.comparing.coders import Coder, NMLZipCoder, ProgramCoder
+from nmlzip.comparing.measurements import Account, Code, CoderError, Timing
 from nmlzip.comparing.results import Row
-from nmlzip.comparing.steps import Account, Code, CoderError, Timing
 from nmlzip.comparing.worker import Loading, Worker
 
 BASE_TIMEOUT: Final = 60.0
@@ -22,7 +22,7 @@ TIMEOUT_PER_BYTE: Final = 30e-6
 RESOLUTION: Final = 0.1  # a program's work cannot be told from noise below this share of its start-up
 
 
-class Job(NamedTuple):
+class Trial(NamedTuple):
     """Carries the data itself, since a cluster need not share a file system."""
 
     row: Row  # says which file this is
@@ -61,7 +61,7 @@ class Bench:
                 for worker in workers:
                     worker.close()
 
-    def measure(self, job: Job) -> Row:
+    def measure(self, job: Trial) -> Row:
         timeout = job.timeout or BASE_TIMEOUT + TIMEOUT_PER_BYTE * len(job.data)
         try:
             with self._worker(job.coder) as worker, tempfile.TemporaryDirectory(prefix="nmlzip-") as scratch:
@@ -102,7 +102,7 @@ class Bench:
                     worker.close()
 
 
-def measure_alone(job: Job) -> Row:
+def measure_alone(job: Trial) -> Row:
     """For executors in other processes, which must be left with no worker of ours."""
     with Bench() as bench:
         return bench.measure(job)

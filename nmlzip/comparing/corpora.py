@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Final
 
-from nmlzip.coding import cache as user_cache
+from nmlzip.kernels import cache as user_cache
 
 SAMPLES: Final = "samples"
 SYNTHETIC: Final = "synthetic"

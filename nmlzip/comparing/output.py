@@ -7,8 +7,8 @@ from typing import Final
 from nmlzip.comparing import plots, tables
 from nmlzip.comparing.growth import growths
 from nmlzip.comparing.results import OVERALL, Comparison, Row, add_up
-from nmlzip.reporting import page, text
-from nmlzip.reporting.document import Part, Section, Table
+from nmlzip.rendering import page, text
+from nmlzip.rendering.document import Element, Section, Table
 
 INTERRUPTED: Final = "Interrupted: the totals cover only the files that every coder had finished."
 REDUNDANCY: Final = (
@@ -58,7 +58,7 @@ def _sections(comparison: Comparison, each_file: bool, with_plots: bool) -> list
     return sections
 
 
-def _parts(corpus: str, rows: Sequence[Row], each_file: bool, with_plots: bool) -> Iterator[Part]:
+def _parts(corpus: str, rows: Sequence[Row], each_file: bool, with_plots: bool) -> Iterator[Element]:
     totals = add_up(corpus, rows)
     if totals:
         yield tables.totals_table(corpus, totals)

@@ -9,9 +9,9 @@ import numpy as np
 
 from nmlzip.comparing.growth import Growth
 from nmlzip.comparing.results import Row, Total, grouped
-from nmlzip.reporting.document import Plot
-from nmlzip.reporting.drawing import COLOURS, GREY, INK, label_axes
-from nmlzip.reporting.escaping import printable
+from nmlzip.rendering.document import Plot
+from nmlzip.rendering.drawing import COLOURS, GREY, INK, label_axes
+from nmlzip.rendering.escaping import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Final
 
 import nmlzip
-from nmlzip.comparing.bench import Bench, Job, cpu_name, measure_alone
+from nmlzip.comparing.bench import Bench, Trial, cpu_name, measure_alone
 from nmlzip.comparing.coders import Coder
 from nmlzip.comparing.inputs import Input, problem_with
 from nmlzip.comparing.results import Comparison, Problem, Row
@@ -48,7 +48,7 @@ def run(
     finished: dict[int, Row] = {}
     try:
         with ExitStack() as stack:
-            measure: Callable[[Job], Row] = measure_alone
+            measure: Callable[[Trial], Row] = measure_alone
             if executor is None:
                 executor = stack.enter_context(ThreadPoolExecutor(jobs))
                 measure = stack.enter_context(Bench()).measure  # closed first, which frees the threads
@@ -68,7 +68,7 @@ def run(
 
 def _jobs(
     inputs: Sequence[Input], coders: Sequence[Coder], timeout: float | None, problems: list[Problem]
-) -> Iterator[Job]:
+) -> Iterator[Trial]:
     """File by file: a change in the machine's load then touches all coders alike, and few files are in memory."""
     for file in inputs:
         try:
@@ -77,4 +77,4 @@ def _jobs(
             problems.append(problem_with(file.name, error))
             continue
         for coder in coders:
-            yield Job(Row(file.name, coder.name, file.corpus, len(data), truth=file.truth), coder, data, timeout)
+            yield Trial(Row(file.name, coder.name, file.corpus, len(data), truth=file.truth), coder, data, timeout)

@@ -5,7 +5,7 @@ from typing import Final
 
 from nmlzip.comparing.growth import Growth
 from nmlzip.comparing.results import Comparison, Row, Total, grouped
-from nmlzip.reporting.document import Table, number, plural
+from nmlzip.rendering.document import Table, number, plural
 
 FAILED: Final = "FAILED"
 SPEED_HEADINGS: Final = ("comp MB/s", "dec MB/s", "peak MiB")

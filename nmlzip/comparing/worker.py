@@ -15,12 +15,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, Any, Final, NamedTuple, TypeVar, cast
 
+from nmlzip.children import child_environment
 from nmlzip.comparing.coders import Coder, ProgramCoder
-from nmlzip.comparing.steps import CoderError, children_seconds, describe_exit
+from nmlzip.comparing.measurements import CoderError, children_seconds, describe_exit
 
 Result = TypeVar("Result")
 
-ONE_THREAD: Final = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 LOADING_TIMEOUT: Final = 600.0
 WARM_UP: Final = " ".join(f"item {number * number}" for number in range(400)).encode()
 
@@ -44,7 +44,7 @@ class Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+            env=child_environment(),
             start_new_session=True,  # so that one signal reaches all that a coder starts
         )
 

@@ -1,7 +1,7 @@
 """One block at a time: cutting the input up, and the two jobs that workers run."""
 
 from collections.abc import Iterator
-from typing import Any, Final, NamedTuple
+from typing import Final, NamedTuple
 from zlib import crc32
 
 import numpy as np
@@ -9,8 +9,10 @@ import numpy as np
 from nmlzip.coding.fields import Reader
 from nmlzip.container.header import MAGIC, Header, largest_body
 from nmlzip.errors import DamagedError, LimitError
+from nmlzip.methods import registry as methods
+from nmlzip.methods.base import RECIPE_PREFIX, Bytes, SideInputs
 from nmlzip.models import registry
-from nmlzip.models.base import HEAD_SIZE, RECIPE_PREFIX, Block, Bytes
+from nmlzip.models.base import HEAD_SIZE, Block
 from nmlzip.models.options import Options
 
 # A body that holds the magic, such as a stored .nml file, has 1 added to each byte,
@@ -75,22 +77,27 @@ def encoding_memory(options: Options, size: int) -> int:
     return registry.model(options.model).encoding_memory(options, size) + 3 * size
 
 
-def decode_block(header: Header, body: bytes, predictor: Any) -> Bytes:
-    data = registry.method(header.method).decode(_reader(header, body), header.size, predictor)
+def decode_block(header: Header, body: bytes, side: SideInputs) -> Bytes:
+    data = methods.method(header.method).decode(_reader(header, body), header.size, side)
     if crc32(data.data) != header.checksum:
-        suspect = ", or the predictor is not the one that wrote it" if header.method == registry.MethodId.OWN else ""
+        suspect = ", or the predictor is not the one that wrote it" if header.method == methods.MethodId.OWN else ""
         raise DamagedError(f"a block fails its checksum{suspect}")
     return data
 
 
 def decoding_memory(header: Header, body: bytes) -> int:
     """The method's tables, with two copies of the body and the block before. The body's start is enough."""
-    tables = registry.method(header.method).memory(_reader(header, body[:RECIPE_PREFIX]), header.size)
+    tables = methods.method(header.method).memory(_reader(header, body[:RECIPE_PREFIX]), header.size)
     return tables + 2 * header.body_size + header.size
 
 
+def undeclared_memory(header: Header, body: bytes) -> int:
+    """What the whole body shows to be needed beyond `decoding_memory`."""
+    return methods.method(header.method).undeclared_memory(_reader(header, body), header.size)
+
+
 def describe(header: Header, body: bytes) -> str:
-    return registry.method(header.method).describe(_reader(header, body[:RECIPE_PREFIX]))
+    return methods.method(header.method).describe(_reader(header, body[:RECIPE_PREFIX]))
 
 
 def _reader(header: Header, body: bytes) -> Reader:

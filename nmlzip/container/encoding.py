@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import cast
 
 from nmlzip.container.blocks import Cutter, Encoded, encode_block, encoding_memory
-from nmlzip.container.header import Header, Kind, Place
+from nmlzip.container.header import FrameType, Header, Place
 from nmlzip.container.workers import Job, Resources, Workers
-from nmlzip.models.base import Block, Coded
+from nmlzip.methods.base import Coded
+from nmlzip.models.base import Block
 from nmlzip.models.options import Options
 
 
@@ -19,16 +20,16 @@ class _Chain:
 
     def header(self, method: int, size: int, body_size: int, checksum: int = 0, shifted: bool = False) -> bytes:
         if self._last is not None:
-            kind, place = Kind.NEXT, self._last.next_place
+            frame_type, place = FrameType.NEXT, self._last.next_place
         else:
-            kind, place = Kind.ONLY if size < self._block_size else Kind.FIRST, Place()
-        self._last = Header(kind, place, method, size, body_size, checksum, shifted)
+            frame_type, place = FrameType.ONLY if size < self._block_size else FrameType.FIRST, Place()
+        self._last = Header(frame_type, place, method, size, body_size, checksum, shifted)
         return self._last.pack()
 
     def ending(self) -> bytes:
         if self._last is None:
-            return Header(Kind.ONLY, Place()).pack()
-        return b"" if self._last.kind.closes else Header(Kind.END, self._last.next_place).pack()
+            return Header(FrameType.ONLY, Place()).pack()
+        return b"" if self._last.type.closes else Header(FrameType.END, self._last.next_place).pack()
 
 
 class StreamSize:

@@ -20,7 +20,7 @@ _KIND_MASK: Final = 0b011
 _CHECK_START: Final = 0xFFFF
 
 
-class Kind(IntEnum):
+class FrameType(IntEnum):
     """A stream is one ONLY frame, or a FIRST, any number of NEXT, and an END."""
 
     ONLY = 0
@@ -30,11 +30,11 @@ class Kind(IntEnum):
 
     @property
     def opens(self) -> bool:
-        return self <= Kind.FIRST
+        return self <= FrameType.FIRST
 
     @property
     def closes(self) -> bool:
-        return self in (Kind.ONLY, Kind.END)
+        return self in (FrameType.ONLY, FrameType.END)
 
 
 class Place(NamedTuple):
@@ -48,7 +48,7 @@ class Place(NamedTuple):
 class Header(NamedTuple):
     """The defaults describe an empty block."""
 
-    kind: Kind
+    type: FrameType
     place: Place
     method: int = 0
     size: int = 0
@@ -58,15 +58,15 @@ class Header(NamedTuple):
 
     @property
     def stream(self) -> int:
-        return self.checksum if self.kind.opens else self.place.stream
+        return self.checksum if self.type.opens else self.place.stream
 
     @property
     def next_place(self) -> Place:
         return Place(self.place.offset + self.size, self.stream, crc32(_word(self.checksum), self.place.link))
 
     def pack(self) -> bytes:
-        fields = MAGIC + bytes([VERSION << _VERSION_SHIFT | _SHIFTED_FLAG * self.shifted | self.kind])
-        if not self.kind.opens:
+        fields = MAGIC + bytes([VERSION << _VERSION_SHIFT | _SHIFTED_FLAG * self.shifted | self.type])
+        if not self.type.opens:
             fields += varint(self.place.offset) + _word(self.place.stream) + _word(self.place.link)
         fields += bytes([self.method]) + varint(self.size) + varint(self.body_size) + _word(self.checksum)
         return fields + _check(fields)
@@ -99,10 +99,10 @@ def unpack(data: bytes) -> tuple[Header, int]:
     form = fields.byte()
     if form >> _VERSION_SHIFT != VERSION:
         raise UnsupportedError(f"format version {form >> _VERSION_SHIFT}")
-    kind = Kind(form & _KIND_MASK)
-    place = Place() if kind.opens else Place(fields.varint(), fields.word(), fields.word())
+    type = FrameType(form & _KIND_MASK)
+    place = Place() if type.opens else Place(fields.varint(), fields.word(), fields.word())
     shifted = bool(form & _SHIFTED_FLAG)
-    header = Header(kind, place, fields.byte(), fields.varint(), fields.varint(), fields.word(), shifted)
+    header = Header(type, place, fields.byte(), fields.varint(), fields.varint(), fields.word(), shifted)
     if _check(data[: fields.position]) != fields.take(2):
         raise DamagedError("a block's header fails its check")
     _validate(header)
@@ -115,9 +115,9 @@ def _validate(header: Header) -> None:
     if header.body_size > largest_body(header.size):
         raise DamagedError("a block's body is too long for its size")
     if header.size:
-        is_sound = header.kind is not Kind.END
+        is_sound = header.type is not FrameType.END
     else:
-        is_sound = header.kind.closes and header == Header(header.kind, header.place)
+        is_sound = header.type.closes and header == Header(header.type, header.place)
     if not is_sound:
         raise DamagedError("a block's header contradicts itself")
 

@@ -4,7 +4,7 @@ from typing import Final, NamedTuple
 
 from nmlzip.container.header import LONGEST_HEADER, MAGIC, SHORTEST_HEADER, Header, Incomplete, Place, unpack
 from nmlzip.errors import DamagedError, NMLZipError, TrailingDataError
-from nmlzip.models.base import RECIPE_PREFIX
+from nmlzip.methods.base import RECIPE_PREFIX
 
 _OTHER_FORMATS: Final = {b"\x1f\x8b": "gzip", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zstd", b"BZh": "bzip2"}
 _PADDING_STEP: Final = 1 << 16
@@ -30,7 +30,7 @@ class Frame(NamedTuple):
 
     @property
     def end(self) -> Mark:
-        expected = None if self.header.kind.closes else self.header.next_place
+        expected = None if self.header.type.closes else self.header.next_place
         return Mark(self.mark.decoded + self.header.size, self.mark.position + self.length, expected)
 
 
@@ -94,7 +94,7 @@ class Parser:
             return None
         except DamagedError as error:
             raise located(error, self.mark.position) from None
-        if (None if header.kind.opens else header.place) != self.mark.expected:
+        if (None if header.type.opens else header.place) != self.mark.expected:
             raise located(DamagedError("a block is missing, repeated or out of place"), self.mark.position)
         recipe_end = header_size + min(header.body_size, RECIPE_PREFIX)
         if not self._holds(recipe_end):

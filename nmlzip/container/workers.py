@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from nmlzip.coding import watch
-from nmlzip.container import machine
+from nmlzip.container import host
 from nmlzip.errors import LimitError
 
 if TYPE_CHECKING:  # importing it takes longer than coding a small file
@@ -82,7 +82,7 @@ class Workers(Generic[Result]):
         self._memory = 0
         threads, executor = resources.threads, resources.executor
         if executor is not None and threads == 1:
-            threads = getattr(executor, "_max_workers", None) or machine.cpu_count()
+            threads = getattr(executor, "_max_workers", None) or host.cpu_count()
         # A spare job keeps every thread busy while the oldest job holds up the queue.
         self._depth = 1 if threads == 1 and executor is None else threads + 1
 

@@ -8,7 +8,7 @@ from concurrent.futures import Executor, Future, InvalidStateError
 from contextlib import contextmanager, suppress
 from typing import Any, Final
 
-from nmlzip.container import machine
+from nmlzip.container import host
 
 try:
     import dask
@@ -32,7 +32,7 @@ class _ClusterExecutor(Executor):
 
     def __init__(self, client: distributed.Client, address: str, patience: float) -> None:
         self._client, self._address, self._patience = client, address, patience
-        self._max_workers = sum(client.nthreads().values()) or machine.cpu_count()
+        self._max_workers = sum(client.nthreads().values()) or host.cpu_count()
         self._unfinished: set[Future[Any]] = set()
         self._closed = threading.Event()
         threading.Thread(target=self._watch_workers, daemon=True).start()

@@ -1,1 +1,1 @@
-"""Everything that turns a block into bits and back. `registry` lists it; `base` has the interfaces."""
+"""What a user chooses: the options, the interface of a model, and the list of models."""

@@ -1,44 +1,40 @@
-"""The two interfaces of this package: a `Model` is what a user picks, a `Method` is what a block's header names."""
+"""The interface of a model: what a user picks. It chooses a method and a recipe for each block."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import Any, Final, NamedTuple, TypeAlias
+from typing import Final, NamedTuple, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nmlzip.coding.fields import Reader
 from nmlzip.coding.meter import Meter
+from nmlzip.methods.base import Bytes, Coded
 from nmlzip.models.options import Options
 
-Bytes: TypeAlias = NDArray[np.uint8]
-
 HEAD_SIZE: Final = 1 << 16
-RECIPE_PREFIX: Final = 16  # `Method.memory` and `Method.describe` see no more of a body than this
-
-
-def translate(data: Bytes, table: bytes) -> Bytes:
-    return np.frombuffer(data.tobytes().translate(table), np.uint8)
 
 
 class Block(NamedTuple):
-    """A stretch of the input. Its decoder sees no other block, but its encoder may look at the file's header."""
+    """A run of the input. Its decoder sees no other block, but its encoder may look at the file's header."""
 
     data: Bytes  # contiguous, never empty, perhaps read-only
     offset: int = 0
     head: bytes = b""  # the first HEAD_SIZE bytes of the stream's first block
 
 
-class Coded(NamedTuple):
-    """An encoded block. Its body in the file is the recipe followed by the payload."""
+class Details(TypedDict, total=False):
+    """The figures that only some models have. Lengths are in bits."""
 
-    method: int
-    recipe: bytes
-    payload: bytes
-
-    @property
-    def size(self) -> int:
-        return len(self.recipe) + len(self.payload)
+    order: int
+    symbols: int  # how many were coded
+    alphabet_size: int
+    chosen: str  # the code that mdl took
+    candidates: dict[str, float]  # the length of each code that it weighed
+    fits: dict[str, float]  # and their maximum-likelihood lengths
+    samples: int
+    density_bits_by_order: list[float]  # of ar, from order 0
+    reference_bits_by_order: list[float | None]
+    certificate_bits: float  # the longest payload that keeps the promise of mix
 
 
 @dataclass
@@ -52,23 +48,7 @@ class Account:
     ml_bits: float | None = None
     bound_bits: float | None = None
     minimax_bits: float | None = None
-    details: dict[str, Any] = field(default_factory=dict)  # particular to the model, such as the order that MDL chose
-
-
-class Method(ABC):
-    """Reads one kind of body. A body is untrusted: a bad one raises `NMLZipError`, or decodes to wrong bytes."""
-
-    @abstractmethod
-    def describe(self, recipe: Reader) -> str:
-        """A name for listings, such as `snml:2`."""
-
-    @abstractmethod
-    def memory(self, recipe: Reader, size: int) -> int:
-        """The most bytes that `decode` allocates, its result included. Refuses a size past the method's limit."""
-
-    @abstractmethod
-    def decode(self, body: Reader, size: int, predictor: Any = None) -> Bytes:
-        """Exactly `size` bytes. Only the method for the caller's own model looks at `predictor`."""
+    details: Details = field(default_factory=Details)
 
 
 class Model(ABC):

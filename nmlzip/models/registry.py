@@ -1,16 +1,14 @@
-"""Every model and method, by name and number. Modules load on first use, so `--help` does not wait for them."""
+"""Every model by its name. Modules load on first use, so `--help` does not wait for them."""
 
 from dataclasses import fields
-from enum import IntEnum
 from functools import cache, lru_cache
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Final, NamedTuple, cast
 
-from nmlzip.errors import UnsupportedError
 from nmlzip.models.options import MAX_BLOCK_SIZE, MIN_BLOCK_SIZE, Options
 
 if TYPE_CHECKING:
-    from nmlzip.models.base import Method, Model
+    from nmlzip.models.base import Model
 
 
 class Entry(NamedTuple):
@@ -19,53 +17,18 @@ class Entry(NamedTuple):
 
 
 MODELS: Final = {
-    "mix": Entry("auto.model:MODEL", "context mixing, with a recipe chosen from the content"),
-    "snml": Entry("estimators.model:MODEL", "sequential normalised maximum likelihood"),
-    "kt": Entry("estimators.model:MODEL", "Krichevsky-Trofimov, the Jeffreys mixture"),
-    "plugin": Entry("estimators.model:MODEL", "plug-in maximum likelihood with an escape"),
-    "laplace": Entry("estimators.model:MODEL", "Laplace's rule of succession"),
-    "nml": Entry("memoryless.model:NML", "true normalised maximum likelihood, at order 0"),
-    "two-part": Entry("memoryless.model:TWO_PART", "the counts or the best coin, then the data"),
-    "bayes": Entry("memoryless.model:BAYES", "the mixture of a finite class of coins"),
-    "mdl": Entry("mdl:MODEL", "the estimator, order and alphabet with the shortest code"),
-    "ctw": Entry("ctw.model:MODEL", "context-tree weighting"),
-    "ar": Entry("ar.model:MODEL", "autoregression with Gaussian noise, for sampled signals"),
-    "own": Entry("own:MODEL", "your own predictor, from Python"),
-}
-
-
-class MethodId(IntEnum):
-    """The number in a block's header. These are part of the format."""
-
-    STORED = 0
-    ESTIMATOR = 1
-    MIXER = 2
-    PARTS = 3
-    NML = 4
-    TWO_PART = 5
-    COINS = 6
-    CTW = 7
-    AR = 8
-    SIGNAL = 9
-    DNA = 10
-    OWN = 11
-    ADDITIVE = 12
-
-
-METHODS: Final[dict[int, str]] = {
-    MethodId.STORED: "stored:METHOD",
-    MethodId.ESTIMATOR: "estimators.model:METHOD",
-    MethodId.MIXER: "mixer.method:METHOD",
-    MethodId.PARTS: "auto.parts:METHOD",
-    MethodId.NML: "memoryless.counted:NML_METHOD",
-    MethodId.TWO_PART: "memoryless.counted:TWO_PART_METHOD",
-    MethodId.COINS: "memoryless.coins:METHOD",
-    MethodId.CTW: "ctw.model:METHOD",
-    MethodId.AR: "ar.method:METHOD",
-    MethodId.SIGNAL: "signals.method:METHOD",
-    MethodId.DNA: "dna.method:METHOD",
-    MethodId.OWN: "own:METHOD",
-    MethodId.ADDITIVE: "additive.method:METHOD",
+    "mix": Entry("mix.model:MODEL", "context mixing, with a recipe chosen from the content"),
+    "snml": Entry("exact.estimators.model:MODEL", "sequential normalised maximum likelihood"),
+    "kt": Entry("exact.estimators.model:MODEL", "Krichevsky-Trofimov, the Jeffreys mixture"),
+    "plugin": Entry("exact.estimators.model:MODEL", "plug-in maximum likelihood with an escape"),
+    "laplace": Entry("exact.estimators.model:MODEL", "Laplace's rule of succession"),
+    "nml": Entry("exact.memoryless.model:NML", "true normalised maximum likelihood, at order 0"),
+    "two-part": Entry("exact.memoryless.model:TWO_PART", "the counts or the best coin, then the data"),
+    "bayes": Entry("exact.memoryless.model:BAYES", "the mixture of a finite class of coins"),
+    "mdl": Entry("exact.mdl:MODEL", "the estimator, order and alphabet with the shortest code"),
+    "ctw": Entry("exact.ctw.model:MODEL", "context-tree weighting"),
+    "ar": Entry("exact.ar.model:MODEL", "autoregression with Gaussian noise, for samples"),
+    "own": Entry("exact.own:MODEL", "your own predictor, from Python"),
 }
 
 
@@ -73,14 +36,7 @@ METHODS: Final[dict[int, str]] = {
 def model(name: str) -> "Model":
     if name not in MODELS:
         raise ValueError(f"there is no model {name!r}; choose from {', '.join(MODELS)}")
-    return cast("Model", resolve_name(f"nmlzip.models.{MODELS[name].location}"))
-
-
-@cache
-def method(number: int) -> "Method":
-    if number not in METHODS:
-        raise UnsupportedError(f"model number {number}")
-    return cast("Method", resolve_name(f"nmlzip.models.{METHODS[number]}"))
+    return cast("Model", resolve_name(f"nmlzip.{MODELS[name].location}"))
 
 
 def settle(options: Options) -> Options:

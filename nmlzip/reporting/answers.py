@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Final
 
+from nmlzip.rendering.document import Answer, number, plural, signed
 from nmlzip.reporting import findings
-from nmlzip.reporting.document import Answer, number, plural, signed
 from nmlzip.reporting.rows import Row
 
 _NOTABLE: Final = 100  # bits; a smaller figure keeps a decimal, and needs no explaining

@@ -8,11 +8,13 @@ import numpy as np
 from nmlzip import theory
 from nmlzip.coding.fields import Reader
 from nmlzip.container.encoding import StreamSize
+from nmlzip.methods import registry as methods
+from nmlzip.methods.base import RECIPE_PREFIX
 from nmlzip.models import registry
-from nmlzip.models.base import RECIPE_PREFIX, Account, Block
+from nmlzip.models.base import Account, Block
 from nmlzip.models.options import Options
+from nmlzip.rendering.document import plural
 from nmlzip.reporting import tracing
-from nmlzip.reporting.document import plural
 from nmlzip.reporting.rows import Row, Trace, add_figures
 
 # The entries of `Account.details` that add up over blocks.
@@ -62,7 +64,7 @@ class Ledger:
         self._sums = add_figures(self._sums, figures) if self._sums else figures
         self._within_bound &= bool(account.within_bound)
         self._guarantees[account.guarantee] += 1
-        self._choices[registry.method(coded.method).describe(Reader(coded.recipe + coded.payload[:RECIPE_PREFIX]))] += 1
+        self._choices[methods.method(coded.method).describe(Reader(coded.recipe + coded.payload[:RECIPE_PREFIX]))] += 1
         self._orders.add(account.details.get("order", self.options.order))
         if trace is not None:
             self._trace = tracing.join(self._trace or Trace(), trace)

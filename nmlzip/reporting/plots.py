@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Final
 
 import numpy as np
 
+from nmlzip.rendering.document import Excerpt, Plot, number, signed
+from nmlzip.rendering.drawing import COLOURS, GREY, INK, label_axes, whole_ticks
 from nmlzip.reporting import findings
-from nmlzip.reporting.document import Excerpt, Plot, number, signed
-from nmlzip.reporting.drawing import COLOURS, GREY, INK, label_axes, whole_ticks
 from nmlzip.reporting.rows import Checkpoint, Row, Trace
 
 if TYPE_CHECKING:

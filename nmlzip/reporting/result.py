@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from nmlzip.reporting import answers, page, plots, tables, text
-from nmlzip.reporting.document import Part, Section, plural
+from nmlzip.rendering import page, text
+from nmlzip.rendering.document import Element, Section, plural
+from nmlzip.reporting import answers, plots, tables
 from nmlzip.reporting.rows import Row
 
 
@@ -52,7 +53,7 @@ class Report:
 
     def section(self) -> Section:
         size = plural(self.bytes, "byte")
-        parts: list[Part] = [
+        parts: list[Element] = [
             *answers.answers(self.rows, self.bytes),
             tables.lengths(self.rows),
             *plots.plots(self.rows),

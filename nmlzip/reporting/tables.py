@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Final
 
+from nmlzip.rendering.document import Answer, Element, Table, number, plural
 from nmlzip.reporting import findings
-from nmlzip.reporting.document import Answer, Part, Table, number, plural
 from nmlzip.reporting.rows import Row
 
 _HEADINGS: Final = (
@@ -41,7 +41,7 @@ def lengths(rows: Sequence[Row]) -> Table:
     return Table("Code lengths, in bits", _HEADINGS, cells, [_KEY, *_notes(rows)], marked_rows=[shortest])
 
 
-def particulars(rows: Sequence[Row]) -> Iterator[Part]:
+def particulars(rows: Sequence[Row]) -> Iterator[Element]:
     for guarantee, labels in _grouped((_guarantee(row), row.label) for row in rows).items():
         yield Answer(f"Checked for {', '.join(labels)}", guarantee)
     yield from _candidates(rows)

@@ -9,7 +9,7 @@ from concurrent.futures import ProcessPoolExecutor
 import pytest
 
 import nmlzip
-from nmlzip.coding.kernels import _PROTOTYPE
+from nmlzip.kernels.calling import _PROTOTYPE
 from tests.toy_model import text
 
 OPTIONS = {"model": "kt", "order": 0, "block_size": 1024}

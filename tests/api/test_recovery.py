@@ -5,7 +5,7 @@ import pytest
 
 import nmlzip
 from nmlzip.api import Lost, recover
-from nmlzip.container.header import Header, Kind, Place, unpack
+from nmlzip.container.header import FrameType, Header, Place, unpack
 from tests.safety.forging import flipped
 from tests.toy_model import BLOCK, METHOD_NUMBER, OnlyRead, frames_of, text
 
@@ -102,7 +102,7 @@ def test_lying_headers_cannot_ask_for_endless_zeros():
         def write(self, data):
             self.size += len(data)
 
-    claims = (Header(Kind.ONLY, Place(), METHOD_NUMBER, 1 << 26, 1).pack() + b"T") * 1000
+    claims = (Header(FrameType.ONLY, Place(), METHOD_NUMBER, 1 << 26, 1).pack() + b"T") * 1000
     recover(io.BytesIO(claims), sink := Counter())
     assert sink.size <= (1 << 30) + 1024 * len(claims)
 

@@ -10,7 +10,7 @@ import pytest
 
 import nmlzip
 from nmlzip.api import Listing, compress_stream, decompress_stream, inspect
-from nmlzip.container.header import Header, Kind, Place
+from nmlzip.container.header import FrameType, Header, Place
 from nmlzip.errors import LimitError
 from tests.safety.forging import flipped
 from tests.toy_model import BLOCK, METHOD_NUMBER, OnlyRead, text
@@ -164,8 +164,8 @@ def test_inspect_reads_only_headers(toy, source):
 def test_inspect_is_exact_beyond_4_gib():
     frames, place = [], Place()
     for index in range(81):
-        header = Header(Kind.NEXT if index else Kind.FIRST, place, METHOD_NUMBER, (1 << 26) - 1, 1)
+        header = Header(FrameType.NEXT if index else FrameType.FIRST, place, METHOD_NUMBER, (1 << 26) - 1, 1)
         frames.append(header.pack() + b"T")
         place = header.next_place
-    stream = b"".join(frames) + Header(Kind.END, place).pack()
+    stream = b"".join(frames) + Header(FrameType.END, place).pack()
     assert inspect(io.BytesIO(stream)).uncompressed == 81 * ((1 << 26) - 1)

@@ -86,8 +86,9 @@ def test_rm_syncs_renames_and_syncs_before_it_unlinks():
     "bug",
     [
         """
-from nmlzip.models import registry, stored
-type(registry.model('mix')).encode = lambda self, block, options: stored.store(block.data[::-1])
+from nmlzip.methods.shared.part import stored_part
+from nmlzip.models import registry
+type(registry.model('mix')).encode = lambda self, block, options: stored_part(block.data[::-1], None).coded
 """,
         """
 from nmlzip.api import reading, transport  # the check reads with the sound function

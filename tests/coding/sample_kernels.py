@@ -3,8 +3,8 @@
 import numpy as np
 
 from nmlzip.coding.intervals import code_bit, has_room
-from nmlzip.coding.jit import inline, prefetch, shift_down
-from nmlzip.coding.lanes import convert, count_true, load, maximum, running_total, store, total, where
+from nmlzip.kernels.jit import inline, prefetch, shift_down
+from nmlzip.kernels.lanes import convert, count_true, load, maximum, running_total, store, total, where
 
 
 @inline

@@ -3,12 +3,12 @@ import numpy as np
 import pytest
 
 from nmlzip.coding import coder
-from nmlzip.coding.kernels import Kernel
 from nmlzip.coding.meter import Meter
-from nmlzip.coding.state import Layout, Pointer, State
 from nmlzip.errors import DamagedError
+from nmlzip.kernels.calling import Kernel
+from nmlzip.kernels.state import Pointer, State, Struct
 
-COIN = Layout(position="i8", p_zero="f8", bits=Pointer("u1"))
+COIN = Struct(position="i8", p_zero="f8", bits=Pointer("u1"))
 KERNEL = Kernel("tests.coding.sample_kernels", "biased_coin")
 
 

@@ -18,7 +18,7 @@ import pytest
 
 import nmlzip
 from nmlzip.comparing import coders
-from nmlzip.comparing.steps import Code
+from nmlzip.comparing.measurements import Code
 from tests.cli.shell import HEED_SIGNALS, NOISE, TEXT, Terminal, finish, has_ended, put, start, wait_until
 
 COPY = "--custom", "copy", "cat", "cat"

@@ -8,7 +8,16 @@ import nmlzip
 from nmlzip.api import decompress_stream, inspect
 from nmlzip.container.blocks import Cutter
 from nmlzip.container.encoding import StreamSize
-from nmlzip.container.header import LONGEST_HEADER, MAGIC, SHORTEST_HEADER, Header, Kind, Place, largest_body, unpack
+from nmlzip.container.header import (
+    LONGEST_HEADER,
+    MAGIC,
+    SHORTEST_HEADER,
+    FrameType,
+    Header,
+    Place,
+    largest_body,
+    unpack,
+)
 from nmlzip.errors import DamagedError, LimitError, TrailingDataError, UnsupportedError
 from nmlzip.models.options import MAX_BLOCK_SIZE, Options
 from tests.safety.forging import flipped
@@ -59,7 +68,7 @@ def test_blocks_know_their_offset_and_the_head_of_the_file(toy):
 
 def test_a_small_file_has_at_most_17_bytes_of_framing():
     size = (16 << 10) - 1
-    assert len(Header(Kind.ONLY, Place(), 1, size, largest_body(size)).pack()) == 17
+    assert len(Header(FrameType.ONLY, Place(), 1, size, largest_body(size)).pack()) == 17
 
 
 @pytest.mark.parametrize("threads", [1, 3])
@@ -125,18 +134,18 @@ def test_other_formats_are_named(name, start):
 
 def test_an_unknown_version_or_method_asks_for_a_newer_nmlzip():
     delivered(MAGIC + b"\x10", UnsupportedError, "version 2.*newer")
-    delivered(Header(Kind.ONLY, Place(), 255, 1, 1).pack() + b"x", UnsupportedError, "255.*newer")
+    delivered(Header(FrameType.ONLY, Place(), 255, 1, 1).pack() + b"x", UnsupportedError, "255.*newer")
 
 
 @pytest.mark.parametrize(
     "header",
     [
-        Header(Kind.ONLY, Place(), 0, MAX_BLOCK_SIZE + 1, 1),
-        Header(Kind.ONLY, Place(), 0, 1, largest_body(1) + 1),
-        Header(Kind.ONLY, Place(), 0, 0, 1),
-        Header(Kind.ONLY, Place(), checksum=1),
-        Header(Kind.FIRST, Place()),
-        Header(Kind.END, Place(), 0, 1, 1),
+        Header(FrameType.ONLY, Place(), 0, MAX_BLOCK_SIZE + 1, 1),
+        Header(FrameType.ONLY, Place(), 0, 1, largest_body(1) + 1),
+        Header(FrameType.ONLY, Place(), 0, 0, 1),
+        Header(FrameType.ONLY, Place(), checksum=1),
+        Header(FrameType.FIRST, Place()),
+        Header(FrameType.END, Place(), 0, 1, 1),
     ],
 )
 def test_impossible_headers_are_refused_without_their_bodies(header):
@@ -144,7 +153,7 @@ def test_impossible_headers_are_refused_without_their_bodies(header):
 
 
 def test_limits_are_checked_before_the_body_is_read(toy):
-    start = Header(Kind.ONLY, Place(), METHOD_NUMBER, MAX_BLOCK_SIZE, 1 << 30).pack() + bytes(16)
+    start = Header(FrameType.ONLY, Place(), METHOD_NUMBER, MAX_BLOCK_SIZE, 1 << 30).pack() + bytes(16)
     delivered(start, LimitError, "needs 2113 MiB.*limit is 1024 MiB", memlimit=1 << 30)
     delivered(start, LimitError, "limit of 1000 bytes", max_output=1000)
     assert toy.decoded == 0
@@ -159,4 +168,4 @@ def test_a_stored_stream_does_not_show_its_frames():
 def test_the_stated_lengths_of_a_header_are_its_extremes():
     largest = 2**63 - 1
     assert len(nmlzip.compress(b"")) == SHORTEST_HEADER
-    assert len(Header(Kind.NEXT, Place(largest), size=largest, body_size=largest).pack()) == LONGEST_HEADER
+    assert len(Header(FrameType.NEXT, Place(largest), size=largest, body_size=largest).pack()) == LONGEST_HEADER

@@ -1,25 +1,24 @@
-"""Files of format version 1. If one stops decoding, mend the decoder: users' files have stopped too."""
+"""Files of the released formats. If one stops decoding, mend the decoder: users' files have stopped too."""
 
 import hashlib
-import json
 
 import pytest
 
 import nmlzip
-from nmlzip.models import registry
-from tests.frozen.freeze import DIGESTS, FOLDER
+from nmlzip.methods import registry
+from tests.frozen.freeze import FOLDERS, digests
 from tests.safety.forging import split
 from tests.safety.samples import LastByteAgain
 
-EXPECTED = json.loads(DIGESTS.read_text())
+EXPECTED = {folder / name: digest for folder in FOLDERS.values() for name, digest in digests(folder).items()}
 
 
-@pytest.mark.parametrize("name", EXPECTED)
-def test_it_still_decodes(name):
-    data = nmlzip.decompress((FOLDER / name).read_bytes(), predictor=LastByteAgain)
-    assert hashlib.sha256(data).hexdigest() == EXPECTED[name]
+@pytest.mark.parametrize("path", EXPECTED, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_it_still_decodes(path):
+    data = nmlzip.decompress(path.read_bytes(), predictor=LastByteAgain)
+    assert hashlib.sha256(data).hexdigest() == EXPECTED[path]
 
 
 def test_every_method_has_a_file():
-    used = {frame.header.method for name in EXPECTED for frame in split((FOLDER / name).read_bytes())}
+    used = {frame.header.method for path in EXPECTED for frame in split(path.read_bytes())}
     assert used == set(registry.METHODS)

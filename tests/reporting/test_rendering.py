@@ -6,10 +6,10 @@ from xml.etree import ElementTree
 
 import pytest
 
-from nmlzip.reporting.document import Answer, Excerpt, Plot, Section, Table, number
-from nmlzip.reporting.drawing import to_image
-from nmlzip.reporting.page import to_page
-from nmlzip.reporting.text import table_markdown, table_text, to_csv, to_text
+from nmlzip.rendering.document import Answer, Excerpt, Plot, Section, Table, number
+from nmlzip.rendering.drawing import to_image
+from nmlzip.rendering.page import to_page
+from nmlzip.rendering.text import table_markdown, table_text, to_csv, to_text
 
 AWKWARD = '<b x="1">[red]a|b $\\frac$ \x1b[2J \udcff'
 TABLE = Table(AWKWARD, [AWKWARD, "size"], [[AWKWARD, "1,234,567,890"], ["b", "1"]], [AWKWARD])

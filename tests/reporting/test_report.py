@@ -12,7 +12,7 @@ import pytest
 
 import nmlzip
 from nmlzip.models import registry
-from nmlzip.reporting.document import Answer, Excerpt, Plot, Table
+from nmlzip.rendering.document import Answer, Excerpt, Plot, Table
 from nmlzip.reporting.plan import plan
 from nmlzip.theory import coins, counts, sequences
 from tests.cli.shell import TEXT

@@ -5,9 +5,9 @@ from typing import NamedTuple
 from zlib import crc32
 
 from nmlzip.api.reading import walk_frames
-from nmlzip.container.header import Header, Kind, Place
+from nmlzip.container.header import FrameType, Header, Place
 from nmlzip.container.parser import Mark, Parser
-from nmlzip.models.registry import MethodId
+from nmlzip.methods.registry import MethodId
 
 
 class Frame(NamedTuple):
@@ -37,10 +37,10 @@ def stored(*blocks):
     """The frames of a stream that holds these blocks as they are."""
     frames, place = [], Place()
     for block in blocks:
-        kind = Kind.NEXT if frames else Kind.FIRST if len(blocks) > 1 else Kind.ONLY
+        kind = FrameType.NEXT if frames else FrameType.FIRST if len(blocks) > 1 else FrameType.ONLY
         frames.append(Frame(Header(kind, place, MethodId.STORED, len(block), len(block), crc32(block)), block))
         place = frames[-1].header.next_place
-    return [*frames, Frame(Header(Kind.END, place), b"")] if len(blocks) > 1 else frames
+    return [*frames, Frame(Header(FrameType.END, place), b"")] if len(blocks) > 1 else frames
 
 
 def flipped(data, bit):

@@ -14,8 +14,8 @@ from contextlib import suppress
 
 import nmlzip
 from nmlzip.api import inspect, recover
-from nmlzip.container.header import Kind, Place
-from nmlzip.models import registry
+from nmlzip.container.header import FrameType, Place
+from nmlzip.methods import registry
 from tests.safety.elsewhere import CHECKED, call_with
 from tests.safety.forging import flipped, join, split
 from tests.safety.samples import SAMPLES, archive, in_blocks
@@ -67,7 +67,7 @@ def claim_another_size(chance, frame, _):
 def claim_something_else(chance, frame, _):
     claims = {
         "method": chance.choice(list(registry.METHODS)),
-        "kind": chance.choice(list(Kind)),
+        "type": chance.choice(list(FrameType)),
         "shifted": True,
         "place": Place(chance.getrandbits(chance.choice([8, 20, 62])), *frame.header.place[1:]),
     }

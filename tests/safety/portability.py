@@ -5,7 +5,7 @@ Usage: python -m tests.safety.portability
 
 import sys
 
-from nmlzip.coding.target import processor
+from nmlzip.kernels.target import processor
 from tests.safety.elsewhere import CHECKED, call_with
 from tests.safety.samples import SAMPLES, archive
 

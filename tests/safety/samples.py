@@ -11,7 +11,7 @@ import numpy as np
 
 import nmlzip
 from nmlzip.models.options import MIN_BLOCK_SIZE
-from tests.models.auto import sources
+from tests import sources
 
 
 def text(size, seed=0):

@@ -8,7 +8,7 @@ import sys
 import llvmlite.binding as llvm
 import pytest
 
-from nmlzip.coding import cache, target
+from nmlzip.kernels import cache, target
 from tests.cli.shell import TEXT, TIMEOUT, Terminal, finish, packed, run, start, wait_until
 
 KT = ["-m", "kt", "--order", "0"]
@@ -61,7 +61,7 @@ def test_the_callers_settings_for_numba_do_not_reach_the_compiler(tmp_path):
 
 def test_kernels_are_compiled_for_this_process_whatever_llvm_defaults_to(monkeypatch):
     monkeypatch.setattr("llvmlite.binding.targets.get_default_triple", lambda: "i386-unknown-linux-gnu")
-    assert target.new_machine().triple == llvm.get_process_triple()
+    assert target.new_target().triple == llvm.get_process_triple()
 
 
 def test_works_without_a_home_a_temporary_folder_or_a_second_process(tmp_path):
@@ -133,7 +133,7 @@ def test_folder_that_cannot_be_written_is_no_error(entry):
 
 
 def test_the_compiler_ends_when_its_caller_is_gone():
-    command, pipe = [sys.executable, "-m", "nmlzip.coding.compiler"], subprocess.PIPE
+    command, pipe = [sys.executable, "-m", "nmlzip.kernels.compiler"], subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe) as compiler:
         compiler.stdout.close()
         assert compiler.wait(TIMEOUT) == 1

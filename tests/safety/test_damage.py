@@ -8,6 +8,7 @@ import pytest
 
 import nmlzip
 from nmlzip.api import decompress_stream, recover
+from nmlzip.methods import registry as methods
 from nmlzip.models import registry
 from tests.safety.forging import flipped, join, split
 from tests.safety.fuzzing import fuzz
@@ -29,11 +30,11 @@ def check(sample, sound, lengths, bits):
 
 
 def test_the_samples_reach_every_model_and_method(monkeypatch):
-    archives, reached, method = {name: archive(name) for name in SAMPLES}, set(), registry.method
-    monkeypatch.setattr(registry, "method", lambda number: reached.add(number) or method(number))
+    archives, reached, method = {name: archive(name) for name in SAMPLES}, set(), methods.method
+    monkeypatch.setattr(methods, "method", lambda number: reached.add(number) or method(number))
     for name, sample in SAMPLES.items():
         assert sample.decompress(archives[name]) == sample.data
-    assert reached == set(registry.METHODS)
+    assert reached == set(methods.METHODS)
     assert set(MODELS) == set(registry.MODELS)
 
 

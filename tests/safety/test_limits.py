@@ -58,7 +58,7 @@ resource.setrlimit(resource.RLIMIT_CPU, (5,) * 2)
     assert not any(words in result.err for words in ("system refused", "out of memory", "internal error"))
 
 
-class Steps(Watcher):
+class Multiples(Watcher):
     """Counts a decoder's chunks, as a measure of work that needs no clock."""
 
     count = 0
@@ -75,7 +75,7 @@ LONG = {
 
 @pytest.mark.parametrize("name", LONG)
 def test_payload_that_runs_out_stops_its_block(name):
-    sample, whole, cut = LONG[name], Steps(), Steps()
+    sample, whole, cut = LONG[name], Multiples(), Multiples()
     (frame,) = split(sample.compress())
     assert sample.decompress(bytes(frame), progress=whole) == sample.data
     words = len(frame.body) // 4
@@ -85,7 +85,7 @@ def test_payload_that_runs_out_stops_its_block(name):
 
 
 def test_own_model_does_not_decode_zeros_for_ever():
-    sample, steps = SAMPLES["own"], Steps()
+    sample, steps = SAMPLES["own"], Multiples()
     (frame,) = split(sample.compress())
     recipe = frame.body[: len(frame.body) % 4]
     with pytest.raises(DamagedError, match="ends before"):

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, Final
 import numpy as np
 from numpy.polynomial import legendre
 
-from nmlzip.reporting.document import Plot
-from nmlzip.reporting.drawing import GREY, INK, label_axes, whole_ticks
+from nmlzip.rendering.document import Plot
+from nmlzip.rendering.drawing import GREY, INK, label_axes, whole_ticks
 from nmlzip.reporting.experiments.outcome import LENGTH, Column, Outcome, Results
 from nmlzip.theory import counts, sequences
 from nmlzip.theory.autoregression import lengths_by_order

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Final
 import numpy as np
 
 from nmlzip import theory
-from nmlzip.reporting.document import Plot
-from nmlzip.reporting.drawing import COLOURS, INK, label_axes
+from nmlzip.rendering.document import Plot
+from nmlzip.rendering.drawing import COLOURS, INK, label_axes
 from nmlzip.reporting.experiments.outcome import LENGTH, Column, Outcome, Results
 from nmlzip.theory import coins
 from nmlzip.theory.counts import within

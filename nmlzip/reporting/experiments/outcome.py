@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from nmlzip.reporting.document import Part, Plot, Section, Table
+from nmlzip.rendering.document import Element, Plot, Section, Table
 
 
 class Column(NamedTuple):
@@ -39,7 +39,7 @@ class Outcome(NamedTuple):
         return {"holds": self.holds} | {results.key: results.records() for results in self.results}
 
     def section(self) -> Section:
-        parts: list[Part] = [self.claim, *(results.table() for results in self.results)]
+        parts: list[Element] = [self.claim, *(results.table() for results in self.results)]
         if self.holds is not None:
             parts.append(
                 "The figures bear this out." if self.holds else "THE FIGURES CONTRADICT THIS: a bug in nmlzip."

@@ -9,8 +9,8 @@ from nmlzip import api, theory
 from nmlzip.api.arguments import choose_options
 from nmlzip.models import registry
 from nmlzip.models.base import Block
-from nmlzip.reporting.document import Plot
-from nmlzip.reporting.drawing import INK, label_axes
+from nmlzip.rendering.document import Plot
+from nmlzip.rendering.drawing import INK, label_axes
 from nmlzip.reporting.experiments.outcome import Column, Outcome, Results
 from nmlzip.theory.counts import within
 from nmlzip.theory.regret import ESTIMATORS

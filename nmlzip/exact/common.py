@@ -1,0 +1,74 @@
+"""What the exact codes share: their limits, and an account against a proven bound."""
+
+import os
+from typing import Unpack
+
+from nmlzip.coding.meter import Meter
+from nmlzip.errors import DamagedError
+from nmlzip.exact.alphabets import Alphabet
+from nmlzip.exact.counting import count
+from nmlzip.methods.base import Bytes, Coded
+from nmlzip.models.base import Account, Details
+from nmlzip.models.options import Options
+from nmlzip.theory import counts
+from nmlzip.theory.lengths import tally
+
+
+def settle_order(options: Options, default: int, highest: int) -> int:
+    order = default if options.order is None else options.order
+    if not 0 <= order <= highest:
+        raise ValueError(f"the order of {options.model} must be from 0 to {highest}, not {order}")
+    return order
+
+
+def settle_block_size(options: Options, usual: int, largest: int) -> int:
+    if options.block_size is not None and options.block_size > largest:
+        raise ValueError(f"with these options, {options.model} takes blocks of at most {largest >> 10} KiB")
+    return options.block_size or min(usual, largest)
+
+
+def check_size(size: int, largest: int) -> None:
+    if size > largest:
+        raise DamagedError("a block is longer than its model allows")
+
+
+def random_hash_factor() -> int:
+    """Hash tables never shape a bitstream, so each can hash differently, and no input can aim at one slot."""
+    return int.from_bytes(os.urandom(8), signed=True) | 1
+
+
+def within_coder_bound(coded: Coded, meter: Meter) -> bool:
+    payload_bits = 8 * len(coded.payload)
+    return counts.within(payload_bits, meter.ideal_bits + meter.overhead_bound(payload_bits))
+
+
+def bounded_account(
+    coded: Coded,
+    meter: Meter,
+    guarantee: str,
+    ml_bits: float,
+    bound_bits: float,
+    minimax_bits: float | None,
+    **details: Unpack[Details],
+) -> Account:
+    """Check the model against its regret bound, and the bitstream against the coder's."""
+    within_bound = counts.within(meter.ideal_bits, ml_bits + bound_bits) and within_coder_bound(coded, meter)
+    return Account(coded, meter, within_bound, guarantee, ml_bits, bound_bits, minimax_bits, details)
+
+
+def markov_account(coded: Coded, meter: Meter, model: str, data: Bytes, alphabet: Alphabet, order: int) -> Account:
+    """The account of a code that is measured against the best source of its order."""
+    symbols = alphabet.symbols(data)
+    totals, cells = map(tally, count(symbols, order))
+    ml_bits = counts.ml_bits(totals, cells)
+    return bounded_account(
+        coded,
+        meter,
+        "the regret is at most the model's proven worst case, summed over the contexts visited",
+        ml_bits,
+        counts.bound_bits(model, totals, alphabet.size),
+        counts.minimax_bits(totals, alphabet.size),
+        order=order,
+        symbols=len(symbols),
+        alphabet_size=alphabet.size,
+    )

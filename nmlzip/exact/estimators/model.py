@@ -1,0 +1,139 @@
+"""The estimators as a model and a method."""
+
+import math
+from dataclasses import replace
+from typing import Final, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nmlzip.coding import coder
+from nmlzip.coding.fields import Reader
+from nmlzip.coding.meter import Meter
+from nmlzip.errors import UnsupportedError
+from nmlzip.exact import alphabets, common
+from nmlzip.exact.alphabets import BYTES, Alphabet
+from nmlzip.exact.estimators.memory import new_state, sizes_for
+from nmlzip.exact.estimators.weights import NAMES
+from nmlzip.kernels.calling import Kernel
+from nmlzip.methods.base import NO_SIDE_INPUTS, Bytes, Coded, Method, SideInputs
+from nmlzip.methods.registry import MethodId
+from nmlzip.models.base import Account, Block, Model
+from nmlzip.models.options import MAX_BLOCK_SIZE, Options
+
+DEFAULT_ORDER: Final = 2
+_USUAL_BLOCK_SIZE: Final = 1 << 24
+_KERNEL: Final = Kernel("nmlzip.exact.estimators.kernel", "code_chunk")
+_BINARY_KERNEL: Final = Kernel("nmlzip.exact.estimators.binary_kernel", "code_chunk")
+
+
+class Code(NamedTuple):
+    """One estimator at one order on one alphabet: all that a recipe says."""
+
+    name: str
+    order: int
+    alphabet: Alphabet
+
+    def __str__(self) -> str:
+        return f"{self.name}:{self.order}{self.alphabet.suffix}"
+
+    @property
+    def highest_order(self) -> int:
+        return 24 if self.alphabet.name == "bits" else 8
+
+    @property
+    def largest_block(self) -> int:
+        """Any input of this size stays under 1 GiB."""
+        if self.alphabet.name == "bits":
+            return 1 << 20
+        return MAX_BLOCK_SIZE if self.order <= 2 else 1 << 22
+
+    @property
+    def _kernel(self) -> Kernel:
+        return _BINARY_KERNEL if self.alphabet.size == 2 else _KERNEL
+
+    def memory(self, size: int) -> int:
+        """The counts, the symbols, and two copies of the data or payload."""
+        symbols = size << self.alphabet.shift
+        return sizes_for(symbols, self.alphabet, self.order).size + symbols + 2 * size
+
+    def encode(self, data: Bytes, meter: Meter | None = None) -> Coded:
+        recipe = bytes([self.order * len(NAMES) + NAMES.index(self.name)]) + self.alphabet.recipe()
+        if self.alphabet.size == 1:
+            return Coded(MethodId.ESTIMATOR, recipe, b"")
+        state = new_state(self.alphabet.symbols(data), self.name, self.alphabet, self.order)
+        return Coded(MethodId.ESTIMATOR, recipe, coder.encode(self._kernel, len(data), state, meter=meter))
+
+    def decode(self, payload: memoryview, size: int) -> Bytes:
+        symbols = np.zeros(size << self.alphabet.shift, np.uint8)
+        if self.alphabet.size > 1:
+            coder.decode(payload, self._kernel, size, new_state(symbols, self.name, self.alphabet, self.order))
+        return self.alphabet.restore(symbols)
+
+    def account(self, data: Bytes, costs: NDArray[np.float64] | None) -> Account:
+        meter = Meter(costs)
+        return common.markov_account(self.encode(data, meter), meter, self.name, data, self.alphabet, self.order)
+
+    def probability(self, data: Bytes) -> tuple[int, float]:
+        """The data's probability as an exponent and a mantissa, the same on every machine. Nothing is written."""
+        if self.alphabet.size == 1:
+            return 1, 0.5
+        state = new_state(self.alphabet.symbols(data), self.name, self.alphabet, self.order)
+        coder.rehearse(self._kernel, len(data), state)
+        mantissa, exponent = math.frexp(state["likelihood"])
+        return exponent - state["halvings"], mantissa
+
+
+def encode_estimator(data: Bytes, name: str, order: int, meter: Meter | None = None) -> Coded:
+    return Code(name, order, BYTES).encode(data, meter)
+
+
+class Estimator(Model):
+    takes = ("order", "alphabet")
+
+    def settle(self, options: Options) -> Options:
+        options = replace(options, alphabet=alphabets.settle_alphabet(options.alphabet))
+        options = replace(options, order=common.settle_order(options, DEFAULT_ORDER, _planned(options).highest_order))
+        block_size = common.settle_block_size(options, _USUAL_BLOCK_SIZE, _planned(options).largest_block)
+        return replace(options, block_size=block_size)
+
+    def encoding_memory(self, options: Options, size: int) -> int:
+        return _planned(options).memory(size)
+
+    def encode(self, block: Block, options: Options) -> Coded:
+        return _chosen(options, block.data).encode(block.data)
+
+    def account(self, block: Block, options: Options, costs: NDArray[np.float64] | None = None) -> Account:
+        return _chosen(options, block.data).account(block.data, costs)
+
+
+def _planned(options: Options) -> Code:
+    return Code(options.model, options.order or 0, alphabets.largest_alphabet(options.alphabet))
+
+
+def _chosen(options: Options, data: Bytes) -> Code:
+    return _planned(options)._replace(alphabet=alphabets.choose_alphabet(options.alphabet, data))
+
+
+class EstimatorMethod(Method):
+    def describe(self, recipe: Reader) -> str:
+        return str(_checked(recipe.byte(), alphabets.peek_alphabet(recipe), 0))
+
+    def memory(self, recipe: Reader, size: int) -> int:
+        return _checked(recipe.byte(), alphabets.peek_alphabet(recipe), size).memory(size)
+
+    def decode(self, body: Reader, size: int, side: SideInputs = NO_SIDE_INPUTS) -> Bytes:
+        return _checked(body.byte(), alphabets.read_alphabet(body), size).decode(body.rest(), size)
+
+
+def _checked(first_byte: int, alphabet: Alphabet, size: int) -> Code:
+    order, number = divmod(first_byte, len(NAMES))
+    code = Code(NAMES[number], order, alphabet)
+    if order > code.highest_order:
+        raise UnsupportedError(f"model {code}")
+    common.check_size(size, code.largest_block)
+    return code
+
+
+MODEL = Estimator()  # the options name the estimator
+METHOD = EstimatorMethod()

@@ -1,0 +1,1 @@
+"""The toolchain: how a kernel is written, compiled, cached and called. It knows nothing about compression."""

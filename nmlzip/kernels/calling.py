@@ -1,0 +1,140 @@
+"""Call a kernel without importing Numba: it is compiled once, cached, and loaded through llvmlite."""
+
+import ctypes
+import os
+import pickle
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import IO, Any, Final, TypeAlias, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nmlzip.children import child_environment
+from nmlzip.coding import watch
+from nmlzip.kernels import cache
+from nmlzip.kernels.request import ENTRY, Fixed, Parameter, Request
+from nmlzip.kernels.state import Pointer, State, address_of
+from nmlzip.kernels.target import checks_indexes, new_target, processor
+
+# Numba's calling convention: status = entry(&result, &exception, arguments). ctypes releases the GIL.
+_PROTOTYPE: Final = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
+
+
+Argument: TypeAlias = State | NDArray[Any] | Fixed | int
+
+
+class Kernel:
+    """An `@inline` function of a kernel module. It takes states, arrays and integers, and returns an integer."""
+
+    def __init__(self, module: str, function: str) -> None:
+        self._module, self._function = module, function
+
+    def bind(self, *arguments: Argument) -> Callable[[], int]:
+        """Prepare a call that can be repeated cheaply."""
+        parameters, pairs = zip(*map(_describe, arguments), strict=True)
+        entry = _entry(Request(self._module, self._function, parameters))
+        words = (ctypes.c_int64 * (2 + 2 * len(pairs)))(0, 0, *(word for pair in pairs for word in pair))
+        address = ctypes.addressof(words)
+
+        def call(_keep_alive: object = arguments) -> int:
+            if entry(address, address + 8, address + 16):
+                raise IndexError(f"index out of bounds in {self._module}.{self._function}")
+            return int(words[0])
+
+        return call
+
+    def __call__(self, *arguments: Argument) -> int:
+        return self.bind(*arguments)()
+
+
+def _describe(argument: Argument) -> tuple[Parameter, tuple[int, int]]:
+    if isinstance(argument, State):
+        return argument.structure, (argument.address, 0)
+    if isinstance(argument, Fixed):
+        return argument, (0, 0)
+    if isinstance(argument, np.ndarray):
+        if not argument.flags.c_contiguous:
+            raise TypeError("kernels take contiguous arrays")
+        return Pointer(argument.dtype.str), (address_of(argument), argument.size)
+    return None, (argument, 0)
+
+
+_entries: dict[Request, Callable[..., int]] = {}
+_locks: dict[Request, threading.Lock] = {}
+_engines: list[object] = []  # an engine owns its machine code
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_locks.clear)
+
+
+def _entry(request: Request) -> Callable[..., int]:
+    if entry := _entries.get(request):
+        return entry
+    with _locks.setdefault(request, threading.Lock()):
+        if request not in _entries:
+            _entries[request] = _load(_machine_code(request))
+    return _entries[request]
+
+
+def _machine_code(request: Request) -> bytes:
+    import llvmlite
+
+    key = repr((__file__, llvmlite.__version__, processor(), checks_indexes(), request))
+    if (machine_code := cache.read(key)) is not None:
+        return machine_code
+    watch.current().compiling()
+    compiled = _compile(request)
+    cache.write(key, compiled)
+    return compiled.machine_code
+
+
+def _compile(request: Request) -> cache.Compiled:
+    if os.path.basename(sys.executable or "").lower().startswith("python"):  # not an embedded interpreter
+        with suppress(OSError):  # no process can start
+            return _compile_in_child(request)
+    from nmlzip.kernels.compiler import compile_kernel
+
+    return compile_kernel(request)
+
+
+def _compile_in_child(request: Request) -> cache.Compiled:
+    """A child process keeps Numba's memory and settings apart from the caller's, and can be interrupted."""
+    import subprocess
+
+    environment = {name: value for name, value in child_environment().items() if not name.startswith("NUMBA_")}
+    # Numba would optimise every step again in each of its callers; the compiler does it once, at the end.
+    environment["NUMBA_OPT"] = "0"
+    command, pipe = [sys.executable, "-P", "-m", "nmlzip.kernels.compiler"], subprocess.PIPE
+    # It starts in the root folder, since Numba also obeys a .numba_config.yaml in the working one.
+    with subprocess.Popen(
+        command, stdin=pipe, stdout=pipe, stderr=pipe, cwd=os.sep, env=environment, process_group=0
+    ) as child:
+        try:
+            # Not through `communicate`, which never sends the rest of its input once it has timed out.
+            pickle.dump(request, cast(IO[bytes], child.stdin))
+            while True:
+                try:
+                    output, complaint = child.communicate(timeout=0.1)
+                    break
+                except subprocess.TimeoutExpired:
+                    watch.current().check()
+        finally:
+            child.kill()
+    if child.returncode:
+        causes = dict.fromkeys(complaint.decode(errors="replace").splitlines())  # LLVM repeats itself
+        raise ImportError("\n".join([f"cannot compile {request.module}.{request.function}:", *causes]))
+    compiled: cache.Compiled = pickle.loads(output)
+    return compiled
+
+
+def _load(machine_code: bytes) -> Callable[..., int]:
+    import llvmlite.binding as llvm
+
+    llvm.check_jit_execution()  # an OSError, not a crash, where the system forbids executable memory
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), new_target())
+    engine.add_object_file(llvm.ObjectFileRef.from_data(machine_code))
+    engine.finalize_object()
+    _engines.append(engine)
+    return _PROTOTYPE(engine.get_function_address(ENTRY))

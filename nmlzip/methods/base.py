@@ -1,0 +1,58 @@
+"""The interface of a method: what a block's header names, and what reads its body."""
+
+from abc import ABC, abstractmethod
+from typing import Any, Final, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nmlzip.coding.fields import Reader
+
+Bytes: TypeAlias = NDArray[np.uint8]
+RECIPE_PREFIX: Final = 16  # `Method.memory` and `Method.describe` see no more of a body than this
+
+
+def translate(data: Bytes, table: bytes) -> Bytes:
+    return np.frombuffer(data.tobytes().translate(table), np.uint8)
+
+
+class Coded(NamedTuple):
+    """An encoded block. Its body in the file is the recipe followed by the payload."""
+
+    method: int
+    recipe: bytes
+    payload: bytes
+
+    @property
+    def size(self) -> int:
+        return len(self.recipe) + len(self.payload)
+
+
+class SideInputs(NamedTuple):
+    """What a decoder may need besides the body. A file never holds these; at most it names them."""
+
+    predictor: Any = None  # makes the caller's own model
+    given: Bytes | None = None  # bytes that the encoder's model learned from before it coded the block
+
+
+NO_SIDE_INPUTS: Final = SideInputs()
+
+
+class Method(ABC):
+    """Reads one kind of body. A body is untrusted: a bad one raises `NMLZipError`, or decodes to wrong bytes."""
+
+    @abstractmethod
+    def describe(self, recipe: Reader) -> str:
+        """A name for listings, such as `snml:2`."""
+
+    @abstractmethod
+    def memory(self, recipe: Reader, size: int) -> int:
+        """The most bytes that `decode` allocates, its result included. Refuses a size past the method's limit."""
+
+    def undeclared_memory(self, body: Reader, size: int) -> int:
+        """What the whole body shows `decode` to need beyond `memory`, which had to trust a figure in the recipe."""
+        return 0
+
+    @abstractmethod
+    def decode(self, body: Reader, size: int, side: SideInputs = NO_SIDE_INPUTS) -> Bytes:
+        """Exactly `size` bytes."""

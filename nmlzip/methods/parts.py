@@ -1,0 +1,144 @@
+"""The method for a block that is cut into pieces: each repeats earlier bytes, or comes next in one of the parts."""
+
+from collections.abc import Iterator, Sequence
+from typing import Final, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nmlzip.coding import watch
+from nmlzip.coding.fields import Reader
+from nmlzip.coding.meter import Meter, add_totals, meter_like
+from nmlzip.errors import DamagedError
+from nmlzip.methods.base import NO_SIDE_INPUTS, Bytes, Coded, Method, SideInputs
+from nmlzip.methods.registry import MethodId
+from nmlzip.methods.shared.bundle import MIXED_METHODS, Bundle, declared_memory, read_bundle, write_bundle
+from nmlzip.methods.shared.part import Part
+from nmlzip.methods.shared.varints import NUMBER_BYTES, pack_numbers, unpack_numbers
+
+REPEAT: Final = -1  # the source of a piece that belongs to no part
+_INNER_METHODS: Final = {*MIXED_METHODS, MethodId.SAMPLES, MethodId.DNA}
+_BATCH: Final = 1 << 14
+
+
+def most_pieces(size: int) -> int:
+    return size // 64 + 16
+
+
+class Pieces(NamedTuple):
+    """They follow one another, and cover the block."""
+
+    sources: NDArray[np.int64]  # a part's number, or REPEAT
+    lengths: NDArray[np.int64]
+    distances: NDArray[np.int64]  # one for each repeat
+
+    def table(self) -> Bytes:
+        return pack_numbers(np.concatenate([[len(self.sources)], self.sources - REPEAT, self.lengths, self.distances]))
+
+    def starts(self) -> NDArray[np.int64]:
+        return np.cumsum(self.lengths) - self.lengths
+
+    def slices(self, source: int) -> Iterator[slice]:
+        chosen = self.sources == source
+        starts = self.starts()[chosen]
+        return map(slice, starts.tolist(), (starts + self.lengths[chosen]).tolist())
+
+    def gather(self, data: Bytes, source: int) -> Bytes:
+        """The bytes of one part."""
+        runs = [data[piece] for piece in self.slices(source)]
+        return runs[0] if len(runs) == 1 else np.concatenate(runs)
+
+
+def encode_parts(pieces: Pieces, table: Part, parts: Sequence[Part]) -> Part:
+    """Join the coded table of the pieces and the coded parts into one body."""
+    size = int(pieces.lengths.sum())
+    meter = meter_like(table.meter, size)
+    if meter is not None:
+        _measure(meter, pieces, table, parts)
+    return Part(size, Coded(MethodId.PARTS, *write_bundle([table, *parts])), meter)
+
+
+def _measure(meter: Meter, pieces: Pieces, table: Part, parts: Sequence[Part]) -> None:
+    """A byte costs what it did in its part, and the first bytes of the pieces share the table."""
+    assert table.meter is not None
+    add_totals(meter, table.meter)
+    for source, (_, _, inner) in enumerate(parts):
+        assert inner is not None
+        add_totals(meter, inner)
+        if meter.costs is not None and inner.costs is not None:
+            used = 0
+            for piece in pieces.slices(source):
+                meter.costs[piece] = inner.costs[used : (used := used + piece.stop - piece.start)]
+    if meter.costs is not None:
+        meter.costs[pieces.starts()] += table.meter.ideal_bits / len(pieces.sources)
+
+
+def _read_table(table: Bytes, parts: Sequence[Bytes], size: int) -> Pieces:
+    numbers = unpack_numbers(table, 1 + 3 * most_pieces(size))
+    count = numbers[:1].sum()
+    sources, lengths, distances = np.split(numbers[1:], [count, 2 * count])
+    pieces = Pieces(sources + REPEAT, lengths, distances)
+    is_repeat = pieces.sources == REPEAT
+    if not (
+        len(lengths) == count <= most_pieces(size)
+        and lengths.sum() == size
+        and sources.max() <= len(parts)
+        and np.bincount(sources, lengths, len(parts) + 1)[1:].tolist() == [len(part) for part in parts]
+        and len(distances) == is_repeat.sum()
+        and ((distances > 0) & (distances <= pieces.starts()[is_repeat])).all()
+    ):
+        raise DamagedError("a block's pieces do not fit together")
+    return pieces
+
+
+def _assemble(pieces: Pieces, parts: Sequence[Bytes], size: int) -> Bytes:
+    data = np.empty(size, np.uint8)
+    output, unused = data.data, [part.data for part in parts]
+    distances = np.zeros_like(pieces.lengths)
+    distances[pieces.sources == REPEAT] = pieces.distances
+    rows, at = np.column_stack([pieces.sources, pieces.lengths, distances]), 0
+    for first in range(0, len(rows), _BATCH):
+        watch.current().check()
+        for source, length, distance in rows[first : first + _BATCH].tolist():
+            stop = at + length
+            if source == REPEAT:
+                origin = at - distance
+                while at < stop:  # a repeat that overlaps itself doubles with each copy
+                    count = min(at - origin, stop - at)
+                    output[at : at + count] = output[origin : origin + count]
+                    at += count
+            else:
+                output[at:stop], unused[source] = unused[source][:length], unused[source][length:]
+                at = stop
+    return data
+
+
+def parts_memory(size: int) -> int:
+    """What the pieces, the parts and the result take, besides the coder of any one part."""
+    return 2 * size + 160 * most_pieces(size) + 256 * min(_BATCH, most_pieces(size))
+
+
+def _read_bundle(body: Reader, size: int) -> Bundle:
+    longest_table = NUMBER_BYTES * (1 + 3 * most_pieces(size))
+    return read_bundle(body, _INNER_METHODS, size + longest_table)
+
+
+class Parts(Method):
+    def describe(self, recipe: Reader) -> str:
+        return "parts"
+
+    def memory(self, recipe: Reader, size: int) -> int:
+        return parts_memory(size) + declared_memory(recipe)
+
+    def undeclared_memory(self, body: Reader, size: int) -> int:
+        return _read_bundle(body, size).undeclared_memory()
+
+    def decode(self, body: Reader, size: int, side: SideInputs = NO_SIDE_INPUTS) -> Bytes:
+        decoded = _read_bundle(body, size).decode(side)
+        if not decoded or body.rest():
+            raise DamagedError("a block's parts do not fill its body")
+        table, *parts = decoded
+        return _assemble(_read_table(table, parts, size), parts, size)
+
+
+METHOD = Parts()

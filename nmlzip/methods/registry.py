@@ -1,0 +1,53 @@
+"""Every method by its number. Modules load on first use."""
+
+from enum import IntEnum
+from functools import cache
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Final, cast
+
+from nmlzip.errors import UnsupportedError
+
+if TYPE_CHECKING:
+    from nmlzip.methods.base import Method
+
+
+class MethodId(IntEnum):
+    """The number in a block's header. These are part of the format."""
+
+    STORED = 0
+    ESTIMATOR = 1
+    MIXER = 2
+    PARTS = 3
+    NML = 4
+    TWO_PART = 5
+    COINS = 6
+    CTW = 7
+    AR = 8
+    SAMPLES = 9
+    DNA = 10
+    OWN = 11
+    ADDITIVE = 12
+
+
+METHODS: Final[dict[int, str]] = {
+    MethodId.STORED: "methods.stored:METHOD",
+    MethodId.ESTIMATOR: "exact.estimators.model:METHOD",
+    MethodId.MIXER: "methods.mixer.method:METHOD",
+    MethodId.PARTS: "methods.parts:METHOD",
+    MethodId.NML: "exact.memoryless.counted:NML_METHOD",
+    MethodId.TWO_PART: "exact.memoryless.counted:TWO_PART_METHOD",
+    MethodId.COINS: "exact.memoryless.coins:METHOD",
+    MethodId.CTW: "exact.ctw.model:METHOD",
+    MethodId.AR: "exact.ar.method:METHOD",
+    MethodId.SAMPLES: "methods.samples.method:METHOD",
+    MethodId.DNA: "methods.dna.method:METHOD",
+    MethodId.OWN: "exact.own:METHOD",
+    MethodId.ADDITIVE: "methods.additive.method:METHOD",
+}
+
+
+@cache
+def method(number: int) -> "Method":
+    if number not in METHODS:
+        raise UnsupportedError(f"model number {number}")
+    return cast("Method", resolve_name(f"nmlzip.{METHODS[number]}"))

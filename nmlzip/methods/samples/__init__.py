@@ -1,0 +1,1 @@
+"""Samples of sound, images and numeric arrays, coded by least-squares prediction."""

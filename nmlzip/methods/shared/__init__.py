@@ -1,0 +1,1 @@
+"""Steps that several methods use. They are as frozen as the methods."""

@@ -1,0 +1,102 @@
+import subprocess
+import sys
+import tracemalloc
+
+import numpy as np
+import pytest
+
+from nmlzip.coding.fields import Reader
+from nmlzip.methods import registry
+from nmlzip.methods.base import RECIPE_PREFIX
+from nmlzip.methods.registry import MethodId
+from nmlzip.mix import guarantee
+from nmlzip.mix.guarantee import Promise
+from nmlzip.mix.model import MODEL
+from nmlzip.models.base import Block
+from nmlzip.models.options import Options
+from tests.arrays import as_bytes
+from tests.sources import bases, fasta, fastq, letters, noise, tar, tone, wav, words
+
+INPUTS = {
+    "one byte": b"x",
+    "text": words(20_000),
+    "noise": noise(50_000),
+    "zeros": bytes(100_000),
+    "reads": fastq(300),
+    "archive": tar([words(30_000), wav(tone(20_000)), fasta(letters(bases(30_000))), noise(40_000) * 2]),
+}
+
+
+@pytest.mark.parametrize("level", [1, 6])
+@pytest.mark.parametrize("name", INPUTS)
+def test_the_account_describes_the_real_body(name, level):
+    block, options, costs = Block(as_bytes(INPUTS[name])), Options(level=level), np.zeros(len(INPUTS[name]))
+    account = MODEL.account(block, options, costs)
+    method, recipe, payload = account.coded
+    assert account.coded == MODEL.encode(block, options)
+    assert registry.method(method).decode(Reader(recipe + payload), len(costs)).tobytes() == INPUTS[name]
+    assert account.within_bound and account.coded.size <= len(costs)
+    assert costs.sum() == pytest.approx(account.meter.ideal_bits)
+    payload_bits, meter = 8 * len(payload), account.meter
+    assert meter.quantised_bits - 1 <= payload_bits <= meter.ideal_bits + meter.overhead_bound(payload_bits)
+
+
+def test_costs_land_on_the_bytes_that_caused_them():
+    first, genome = noise(40_960), fasta(letters(bases(60_000)))
+    data = tar([first, genome, first])
+    costs = np.zeros(len(data))
+    MODEL.account(Block(as_bytes(data)), Options(), costs)
+    in_genome = costs[data.index(genome) :][: len(genome)]
+    assert np.median(costs[512:][: len(first)]) == 8
+    assert costs[data.rindex(first) + 1 :][: len(first) - 1].sum() < 100
+    assert in_genome[as_bytes(genome) == ord("A")].mean() == pytest.approx(2, abs=0.1)
+    assert np.median(in_genome[as_bytes(genome) == ord("\n")]) < 0.01
+
+
+def test_kt_takes_over_from_a_memoryless_source():
+    data = np.random.default_rng(0).integers(0, 200, 200_000, np.uint8)
+    account = MODEL.account(Block(data), Options())
+    assert (account.coded.method, account.guarantee) == (MethodId.ESTIMATOR, Promise.KT.value)
+    assert 8 * len(account.coded.payload) == pytest.approx(len(data) * np.log2(200), abs=2000)
+    assert account.within_bound
+
+
+def test_the_check_fails_without_the_fallback(monkeypatch):
+    monkeypatch.setattr(guarantee, "or_kt", lambda best, data: best)
+    data = np.random.default_rng(0).integers(0, 200, 200_000, np.uint8)
+    assert not MODEL.account(Block(data), Options()).within_bound
+
+
+@pytest.mark.parametrize(
+    ("name", "level", "promise"),
+    [("text", 5, Promise.FAST_LEVEL), ("text", 6, Promise.KT), ("noise", 9, Promise.QUICK_TEST)],
+)
+def test_the_account_names_its_guarantee(name, level, promise):
+    assert MODEL.account(Block(as_bytes(INPUTS[name])), Options(level=level)).guarantee == promise.value
+
+
+def peak_memory(action):
+    action()  # what is loaded once does not count
+    tracemalloc.start()
+    try:
+        action()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("data", [fastq(4000, echo=True), fasta(letters(bases(10**6)), 19), INPUTS["archive"]], ids=len)
+def test_memory_stays_within_what_is_declared(data):
+    block, options = Block(as_bytes(data)), Options(level=1)
+    number, recipe, payload = MODEL.encode(block, options)
+    method, body = registry.method(number), recipe + payload
+    assert peak_memory(lambda: MODEL.encode(block, options)) <= MODEL.encoding_memory(options, len(data))
+    declared = method.memory(Reader(body[:RECIPE_PREFIX]), len(data))
+    assert peak_memory(lambda: method.decode(Reader(body), len(data))) <= declared
+
+
+def test_a_small_input_does_not_load_the_planner():
+    script = "import sys, nmlzip; nmlzip.compress(b'some words, ' * 90); print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert "nmlzip.methods.mixer" in modules
+    assert not {"nmlzip.mix.plan", "nmlzip.methods.samples", "nmlzip.detect.dna"} & set(modules)
