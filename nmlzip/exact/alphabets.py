@@ -8,6 +8,7 @@ import numpy as np
 from nmlzip.coding.fields import Reader
 from nmlzip.errors import DamagedError
 from nmlzip.methods.base import Bytes, translate
+from nmlzip.models.options import Options, ReportOptions
 
 ALPHABETS: Final = ("bytes", "bits", "used")  # in the order of their numbers in a recipe
 _EVERY_BYTE: Final = bytes(range(256))
@@ -22,6 +23,15 @@ class Alphabet(NamedTuple):
     def shift(self) -> int:
         """A byte holds `1 << shift` symbols."""
         return 3 if self.name == "bits" else 0
+
+    @property
+    def symbol_bits(self) -> int:
+        return (self.size - 1).bit_length()
+
+    @property
+    def deepest_context(self) -> int:
+        """The most symbols that fit the 64 bits in which a coder keeps its context."""
+        return 64 // max(self.symbol_bits, 1)
 
     @property
     def suffix(self) -> str:
@@ -70,10 +80,15 @@ def largest_alphabet(name: str | None) -> Alphabet:
 def choose_alphabet(name: str | None, data: Bytes) -> Alphabet:
     if name != "used":
         return largest_alphabet(name)
-    occurs = np.zeros(256, bool)
-    occurs[data] = True
-    values = np.flatnonzero(occurs).astype(np.uint8).tobytes()
+    unused = _EVERY_BYTE.translate(None, data.data)
+    values = _EVERY_BYTE.translate(None, unused)
     return Alphabet(name, len(values), values)
+
+
+def alphabet_for(options: Options, data: Bytes) -> Alphabet:
+    if not isinstance(options, ReportOptions) or options.alphabet_size is None:
+        return choose_alphabet(options.alphabet, data)
+    return Alphabet("used", options.alphabet_size, _EVERY_BYTE[: options.alphabet_size])
 
 
 def peek_alphabet(recipe: Reader) -> Alphabet:

@@ -1,7 +1,7 @@
 """What the exact codes share: their limits, and an account against a proven bound."""
 
 import os
-from typing import Unpack
+from typing import Final, Unpack
 
 from nmlzip.coding.meter import Meter
 from nmlzip.errors import DamagedError
@@ -11,7 +11,9 @@ from nmlzip.methods.base import Bytes, Coded
 from nmlzip.models.base import Account, Details
 from nmlzip.models.options import Options
 from nmlzip.theory import counts
-from nmlzip.theory.lengths import tally
+from nmlzip.theory.lengths import Histogram, tally
+
+MARKOV_GUARANTEE: Final = "the regret is at most the model's proven worst case in each context visited, added up"
 
 
 def settle_order(options: Options, default: int, highest: int) -> int:
@@ -58,17 +60,22 @@ def bounded_account(
 
 def markov_account(coded: Coded, meter: Meter, model: str, data: Bytes, alphabet: Alphabet, order: int) -> Account:
     """The account of a code that is measured against the best source of its order."""
-    symbols = alphabet.symbols(data)
-    totals, cells = map(tally, count(symbols, order))
-    ml_bits = counts.ml_bits(totals, cells)
+    totals, cells = map(tally, count(alphabet.symbols(data), order))
+    return counted_account(coded, meter, model, totals, cells, alphabet.size, order)
+
+
+def counted_account(
+    coded: Coded, meter: Meter, model: str, totals: Histogram, cells: Histogram, m: int, order: int
+) -> Account:
+    """`markov_account`, where the counts are known already."""
     return bounded_account(
         coded,
         meter,
-        "the regret is at most the model's proven worst case, summed over the contexts visited",
-        ml_bits,
-        counts.bound_bits(model, totals, alphabet.size),
-        counts.minimax_bits(totals, alphabet.size),
+        MARKOV_GUARANTEE,
+        counts.ml_bits(totals, cells),
+        counts.bound_bits(model, totals, m),
+        counts.minimax_bits(totals, m),
         order=order,
-        symbols=len(symbols),
-        alphabet_size=alphabet.size,
+        symbols=int(totals.distinct @ totals.frequency),
+        alphabet_size=m,
     )

@@ -1,117 +1,115 @@
 """Choose estimator, order and alphabet by the shortest code. The block is then an ordinary one of that estimator."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cache, partial
-from typing import Final
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, Final, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nmlzip.coding import watch
-from nmlzip.exact import alphabets
-from nmlzip.exact.alphabets import BYTES
-from nmlzip.exact.counting import count
+from nmlzip.coding.meter import Meter
+from nmlzip.exact import alphabets, common
+from nmlzip.exact.alphabets import Alphabet
+from nmlzip.exact.counting.orders import SEARCH_BYTES, Scores, score_orders
 from nmlzip.exact.estimators import model as estimators
 from nmlzip.exact.estimators.model import Code
 from nmlzip.exact.estimators.weights import NAMES
 from nmlzip.methods.base import Bytes, Coded
-from nmlzip.models.base import Account, Block, Model
+from nmlzip.models.base import Account, Block, Details, Model
 from nmlzip.models.options import Options
 from nmlzip.theory import counts
-from nmlzip.theory.lengths import Histogram, tally, total
-from nmlzip.theory.regret import PSEUDOCOUNTS
-from nmlzip.theory.special import log_gamma, log_rising, phi
 
 DEFAULT_HIGHEST_ORDER: Final = 3
-_CLOSE_CALL: Final = 0.01  # bits; far more than library logarithms can differ between machines
-_COUNTING_BYTES: Final = 64  # a symbol, for the sorts that count orders above 2
+ALWAYS_SEARCHED: Final = 8  # in every block, so that the blocks' lengths can be added up order by order
+HIGHEST_SEARCHED: Final = 32
+_CLOSE_CALL: Final = 0.001  # bits; far more than library logarithms can differ between machines
 
 
-@dataclass
-class Candidate:
-    """Its lengths include what the recipe pays to name the alphabet."""
-
+class Candidate(NamedTuple):
     code: Code
-    run: Callable[[Code], tuple[int, float]]  # `Code.probability` of the block, remembered
-    ml_bits: float
-    least_bits: float  # from the counts: the length itself for KT and Laplace, and otherwise a proven lower bound
-
-    @property
-    def probability(self) -> tuple[int, float]:
-        alphabet = self.code.alphabet
-        exponent, mantissa = self.run(self.code._replace(alphabet=BYTES) if alphabet.size == BYTES.size else self.code)
-        return exponent - alphabet.naming_bits, mantissa
+    scores: Scores
+    naming_bits: int  # what the recipe pays to name the alphabet
 
     @property
     def bits(self) -> float:
-        if self.code.name in PSEUDOCOUNTS:
-            return self.least_bits
-        exponent, mantissa = self.probability
-        return -exponent - math.log2(mantissa)
+        return self.scores.lengths[self.code.name] + self.naming_bits
+
+    @property
+    def contexts(self) -> int:
+        return int(self.scores.totals.frequency.sum())
+
+    def encode(self, data: Bytes, meter: Meter | None = None) -> Coded:
+        return self.code.encode(data, meter, self.contexts)
+
+    def probability(self, data: Bytes) -> tuple[int, float]:
+        exponent, mantissa = self.code.probability(data, self.contexts)
+        return exponent - self.naming_bits, mantissa
 
 
-def list_candidates(data: Bytes, options: Options) -> list[Candidate]:
-    run = cache(partial(Code.probability, data=data))
-    candidates = []
-    by_order: list[tuple[Histogram, Histogram]] = []
-    for alphabet_name in [options.alphabet] if options.alphabet else ["bytes", "used"]:
-        alphabet = alphabets.choose_alphabet(alphabet_name, data)
-        # Renaming the symbols changes no count, unless it changes what symbol 0 before the start stands for.
-        if not by_order or alphabet.values[0] != 0:
-            symbols = alphabet.symbols(data)
-            by_order = [_histograms(symbols, order) for order in range((options.order or 0) + 1)]
-        for order, (totals, cells) in enumerate(by_order):
-            fit = counts.ml_bits(totals, cells)
-            for name in NAMES:
-                least = _least_bits(name, totals, cells, alphabet.size) + alphabet.naming_bits
-                candidates.append(Candidate(Code(name, order, alphabet), run, fit, least))
-    return candidates
+def orders_that_can_win(
+    symbols: NDArray[Any], m: int, highest: int, *, always: int = 0, ceiling: float = math.inf
+) -> Iterator[Scores]:
+    """Orders from 0 to `always`, and on to `highest` until none above can beat both the best so far and `ceiling`."""
+    for scores in score_orders(symbols, m, highest):
+        yield scores
+        ceiling = min(ceiling, *scores.lengths.values())
+        if scores.order >= always and (scores.floor_bits > ceiling + 2 * _CLOSE_CALL or scores.is_saturated or m == 1):
+            return
 
 
-def _histograms(symbols: Bytes, order: int) -> tuple[Histogram, Histogram]:
-    watch.current().check()
-    totals, cells = count(symbols, order)
-    return tally(totals), tally(cells)
+def candidates_on(
+    alphabet: Alphabet, data: Bytes, highest: int, *, always: int = 0, ceiling: float = math.inf
+) -> list[Candidate]:
+    found = orders_that_can_win(alphabet.symbols(data), alphabet.size, highest, always=always, ceiling=ceiling)
+    naming_bits = alphabet.naming_bits
+    return [Candidate(Code(name, scores.order, alphabet), scores, naming_bits) for scores in found for name in NAMES]
 
 
-def shortest(candidates: list[Candidate]) -> Candidate:
-    """Of equals, the first. A candidate is run only if its counts leave it a chance."""
-    best = math.inf
-    for candidate in sorted(candidates, key=lambda candidate: candidate.least_bits):
-        if candidate.least_bits < best:
-            best = min(best, candidate.bits)
-    close = [each for each in candidates if each.least_bits <= best + _CLOSE_CALL and each.bits <= best + _CLOSE_CALL]
-    return close[0] if len(close) == 1 else max(close, key=lambda candidate: candidate.probability)
+def list_candidates(data: Bytes, options: Options, *, complete: bool = True) -> list[Candidate]:
+    """Unless `complete`, orders that cannot win are left out."""
+    if options.order is None:
+        alphabet = alphabets.alphabet_for(options, data)
+        return candidates_on(alphabet, data, min(alphabet.deepest_context, HIGHEST_SEARCHED), always=ALWAYS_SEARCHED)
+    tried = [options] if options.alphabet else [replace(options, alphabet=name) for name in ("bytes", "used")]
+    return [
+        candidate
+        for each in tried
+        for candidate in candidates_on(
+            alphabets.alphabet_for(each, data), data, options.order, always=options.order * complete
+        )
+    ]
 
 
-def _least_bits(name: str, totals: Histogram, cells: Histogram, m: int) -> float:
-    if m == 1:
-        return 0.0
-    if name in PSEUDOCOUNTS:
-        return counts.dirichlet_bits(name, totals, cells, m)
-    return _least_snml_bits(totals, cells, m) if name == "snml" else _least_plugin_bits(totals, cells, m)
+def shortest(candidates: Sequence[Candidate], data: Bytes) -> Candidate:
+    """Of equals, the first. A close call is settled by running the codes, whose arithmetic is the same everywhere."""
+    best = min(candidate.bits for candidate in candidates)
+    close = [candidate for candidate in candidates if candidate.bits <= best + _CLOSE_CALL]
+    saturated = [candidate for candidate in close if candidate.scores.is_saturated]  # these are all the same code
+    close = [each for each in close if not each.scores.is_saturated or each is saturated[0]]
+    return close[0] if len(close) == 1 else max(close, key=lambda candidate: candidate.probability(data))
 
 
-def _least_snml_bits(totals: Histogram, cells: Histogram, m: int) -> float:
-    """A context's normaliser is `m` at first and `m + 3` after one symbol. Each further symbol adds at least `e`."""
-    later_visits = total(lambda n: (n - 1) * math.log2(math.e) + log_rising((m + 3) / math.e, n - 1), totals)
-    return int(totals.frequency.sum()) * math.log2(m) + later_visits - total(phi, cells)
-
-
-def _least_plugin_bits(totals: Histogram, cells: Histogram, m: int) -> float:
-    """Each new symbol costs less than the last, and the escape is dropped after `m` visits at the soonest."""
-    most_later = max(min(int(totals.distinct[-1]), m) - 1, 1)  # new symbols in one context, after its first
-    least_mean_bits = float(log_rising(m - most_later, most_later)) / most_later
-    contexts = int(totals.frequency.sum())
-    new_symbols = contexts * math.log2(m) + (int(cells.frequency.sum()) - contexts) * least_mean_bits
-    visits = total(lambda n: log_gamma(n + 1) + np.log2(np.minimum(m / n, 1)), totals)
-    return visits - total(log_gamma, cells) + new_symbols
+def ranking(candidates: Sequence[Candidate]) -> Details:
+    """What a report shows of the search."""
+    fits = {
+        id(each.scores): counts.ml_bits(each.scores.totals, each.scores.cells) for each in candidates[:: len(NAMES)]
+    }
+    floors = np.full(1 + max(each.code.order for each in candidates), np.inf)
+    for each in candidates:
+        floors[each.code.order] = min(floors[each.code.order], each.scores.floor_bits + each.naming_bits)
+    return {
+        "candidates": {str(each.code): each.bits for each in candidates},
+        "fits": {str(each.code): fits[id(each.scores)] for each in candidates},
+        "floor_bits_by_order": floors.tolist(),
+    }
 
 
 class Selection(Model):
-    """`order` is the highest one tried, and `alphabet` the only one."""
+    """`order` is the highest one tried, and `alphabet` the only one.
+
+    A report may set `order` back to None once the options are settled, to search all orders that can still win.
+    """
 
     takes = ("order", "alphabet")
 
@@ -120,24 +118,24 @@ class Selection(Model):
         return replace(estimators.MODEL.settle(replace(options, order=order)), alphabet=options.alphabet)
 
     def encoding_memory(self, options: Options, size: int) -> int:
-        symbols = size << alphabets.largest_alphabet(options.alphabet).shift
-        sorting = _COUNTING_BYTES * symbols if (options.order or 0) > 2 else 0
-        return max(estimators.MODEL.encoding_memory(options, size), sorting) + 2 * symbols
+        alphabet = alphabets.largest_alphabet(options.alphabet)
+        order = min(alphabet.deepest_context, HIGHEST_SEARCHED) if options.order is None else options.order
+        coding = estimators.MODEL.encoding_memory(replace(options, order=order), size)
+        return max(coding, (SEARCH_BYTES + 2) * size << alphabet.shift)
 
     def encode(self, block: Block, options: Options) -> Coded:
-        return shortest(list_candidates(block.data, options)).code.encode(block.data)
+        return shortest(list_candidates(block.data, options, complete=False), block.data).encode(block.data)
 
     def account(self, block: Block, options: Options, costs: NDArray[np.float64] | None = None) -> Account:
-        candidates = list_candidates(block.data, options)
-        code = shortest(candidates).code
-        account = code.account(block.data, costs)
-        lengths = {str(candidate.code): candidate.bits for candidate in candidates}
-        fits = {str(candidate.code): candidate.ml_bits for candidate in candidates}
-        account.details |= {"chosen": str(code), "candidates": lengths, "fits": fits}
-        account.within_bound &= counts.within(
-            account.meter.ideal_bits + code.alphabet.naming_bits, min(lengths.values())
-        )
-        account.guarantee = "no candidate is shorter than the one chosen, whose regret is at most its proven worst case"
+        candidates, meter = list_candidates(block.data, options), Meter(costs)
+        best = shortest(candidates, block.data)
+        name, order, alphabet = best.code
+        coded, (_, totals, cells, *_) = best.encode(block.data, meter), best.scores
+        account = common.counted_account(coded, meter, name, totals, cells, alphabet.size, order)
+        account.details |= ranking(candidates)
+        account.details["chosen"] = str(best.code)
+        account.within_bound &= counts.within(meter.ideal_bits + best.naming_bits, min(c.bits for c in candidates))
+        account.guarantee = "no candidate is shorter than the one chosen, whose regret is at most its proven bound"
         return account
 
 

@@ -27,6 +27,8 @@ class MethodId(IntEnum):
     DNA = 10
     OWN = 11
     ADDITIVE = 12
+    AR_INTERCEPT = 13
+    FEW_SYMBOLS = 14
 
 
 METHODS: Final[dict[int, str]] = {
@@ -43,6 +45,8 @@ METHODS: Final[dict[int, str]] = {
     MethodId.DNA: "methods.dna.method:METHOD",
     MethodId.OWN: "exact.own:METHOD",
     MethodId.ADDITIVE: "methods.additive.method:METHOD",
+    MethodId.AR_INTERCEPT: "exact.ar.method:WITH_INTERCEPT",
+    MethodId.FEW_SYMBOLS: "exact.forms:METHOD",
 }
 
 

@@ -36,7 +36,7 @@ def _encode(block: Block, options: Options, meter: Meter | None) -> tuple[Part, 
         return part, Promise.QUICK_TEST
     if not level.compares_with_kt:
         return part, Promise.FAST_LEVEL
-    return guarantee.or_kt(part, block.data), Promise.KT
+    return guarantee.keep_promise(part, block.data)
 
 
 class Mix(Model):
@@ -64,13 +64,13 @@ class Mix(Model):
         return _encode(block, options, None)[0].coded
 
     def account(self, block: Block, options: Options, costs: NDArray[np.float64] | None = None) -> Account:
-        (_, coded, meter), promise = _encode(block, options, Meter(costs))
+        part, promise = _encode(block, options, Meter(costs))
+        _, coded, meter = part
         assert meter is not None
         if costs is not None:
             costs[:] = meter.costs
-        payload_bits = 8 * len(coded.payload)
-        limit = guarantee.limit_bits(promise, block.data, payload_bits)
-        return Account(coded, meter, payload_bits <= limit, promise.value, details={"certificate_bits": limit})
+        is_kept, limit = guarantee.is_kept(promise, part, block.data)
+        return Account(coded, meter, is_kept, promise.value, details={"certificate_bits": limit})
 
 
 MODEL = Mix()

@@ -31,7 +31,9 @@ class Details(TypedDict, total=False):
     chosen: str  # the code that mdl took
     candidates: dict[str, float]  # the length of each code that it weighed
     fits: dict[str, float]  # and their maximum-likelihood lengths
+    floor_bits_by_order: list[float]  # from order 0: no estimator at that order or a higher one is shorter
     samples: int
+    step: float  # to which ar's samples were rounded
     density_bits_by_order: list[float]  # of ar, from order 0
     reference_bits_by_order: list[float | None]
     certificate_bits: float  # the longest payload that keeps the promise of mix

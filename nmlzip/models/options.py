@@ -23,3 +23,16 @@ class Options:
     shape: tuple[int, ...] | None = None
     block_size: int | None = None
     predictor: Any = None  # makes the caller's own model
+
+
+@dataclass(frozen=True)
+class ReportOptions(Options):
+    """What only a report asks of a model. Every field of `Options` is a keyword of `compress`, and these are not."""
+
+    prior: tuple[float, ...] | None = None  # a weight for each coin; equal if None
+    alphabet_size: int | None = None  # each byte is one symbol below this, whichever of them a block holds
+    rounds: bool | None = None  # samples that `ar` has no code for are first rounded to integers that it has
+
+
+def for_report(options: Options, **changes: Any) -> ReportOptions:
+    return ReportOptions(**vars(options) | changes)

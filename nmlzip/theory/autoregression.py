@@ -32,6 +32,11 @@ def _eliminate(gram: Floats, ridge: float) -> tuple[Floats, Floats]:
     return np.array(pivots), np.array(residuals)
 
 
+def least_squares(gram: Floats) -> Floats:
+    """Each order's residual sum of squares."""
+    return _eliminate(gram, 0.0)[1]
+
+
 def order_dependent_bits(gram: Floats, n: int, log2: Callable[[Any], Floats] = np.log2) -> Floats:
     """`density_bits` less its terms in `n` alone: what MDL minimises."""
     pivots, residuals = _eliminate(gram, 1.0)
@@ -42,7 +47,7 @@ def lengths_by_order(gram: Floats, n: int) -> Lengths:
     """The lengths of `n >= 1` samples."""
     gram = np.asarray(gram, np.float64)
     constant = (n / 2 * math.log(math.pi) + math.lgamma(1 / 2) - math.lgamma((n + 1) / 2)) / math.log(2)
-    residuals = _eliminate(gram, 0.0)[1]
+    residuals = least_squares(gram)
     variances = np.where(residuals > 1e-14 * gram[-1, -1], residuals / n, np.nan)
     reference = n / 2 * np.log2(2 * math.pi * math.e * variances) + np.arange(1, len(gram) + 1) / 2 * math.log2(n)
     return Lengths(constant + order_dependent_bits(gram, n), reference)

@@ -23,10 +23,25 @@ def best_member_bits(coins: ArrayLike, n: int, ones: int) -> float:
     return float(coin_bits(_members(coins), n, ones).min())
 
 
-def bayes_bits(coins: ArrayLike, n: int, ones: int) -> float:
-    """The length under the mixture with equal weights."""
-    members = _members(coins)
-    return two_part_regret(members) - log_sum(-coin_bits(members, n, ones))
+def naming_bits(coins: ArrayLike, prior: ArrayLike | None = None) -> Floats:
+    """`-log w` for each coin. The prior's weights need not add up to 1, and None makes them equal."""
+    count = len(_members(coins))
+    weights = np.ones(count) if prior is None else np.asarray(prior, np.float64)
+    if weights.shape != (count,) or not (np.isfinite(weights).all() and weights.min() > 0):
+        raise ValueError(f"a prior needs one weight above 0 for each of the {count} coins")
+    logarithms = np.log2(weights)
+    return log_sum(logarithms) - logarithms
+
+
+def two_part_bits(coins: ArrayLike, n: int, ones: int, prior: ArrayLike | None = None) -> float:
+    """Name one coin in `-log w` bits, then use it: the coin for which that is shortest in all."""
+    return float((naming_bits(coins, prior) + coin_bits(coins, n, ones)).min())
+
+
+def bayes_bits(coins: ArrayLike, n: int, ones: int, prior: ArrayLike | None = None) -> float:
+    """The length under the mixture of the coins."""
+    lengths = naming_bits(coins, prior) + coin_bits(coins, n, ones)
+    return -log_sum(-lengths) if np.isfinite(lengths).any() else math.inf
 
 
 def kl_divergence(theta: ArrayLike, other: ArrayLike) -> Floats:
@@ -68,8 +83,10 @@ def bayes_worst_regret(coins: ArrayLike, n: int) -> float:
     """The equal mixture's largest regret against the best member."""
     members = _members(coins)
     cuts = _territories(members, n)
-    owns = cuts[:-1] < cuts[1:]
-    theta, low, high = members[owns], cuts[:-1][owns], cuts[1:][owns] - 1
+    # The coins 0 and 1 give one sequence each, even where they have no rival.
+    low, high = np.where(members == 1, np.maximum(cuts[:-1], n), cuts[:-1]), np.where(members == 0, 0, cuts[1:] - 1)
+    owns = low <= high
+    theta, low, high = members[owns], low[owns], high[owns]
 
     def rivalry(ones: Integers) -> Floats:
         """`sum_k P_k / P_best`, which is convex within one member's territory."""
@@ -110,8 +127,8 @@ def grid_worst_regret(points: ArrayLike, n: int) -> float:
 
 def _members(coins: ArrayLike) -> Floats:
     members = np.sort(np.asarray(coins, np.float64), axis=None)
-    if not (members.size and members[0] > 0 and members[-1] < 1 and np.diff(members).all()):
-        raise ValueError("a class needs one or more different probabilities, each above 0 and below 1")
+    if not (members.size and members[0] >= 0 and members[-1] <= 1 and np.diff(members).all()):
+        raise ValueError("a class needs one or more different probabilities, each from 0 to 1")
     return members
 
 
@@ -123,8 +140,10 @@ def _surprise(times: ArrayLike, probability: Floats) -> Floats:
 def _territories(members: Floats, n: int) -> Integers:
     """Member `i` fits best when the number of ones is at least `cuts[i]` and below `cuts[i + 1]`."""
     n = int(whole_numbers(n))
-    per_zero = -np.diff(np.log1p(-members))
-    ties = n * per_zero / (per_zero + np.diff(np.log(members)))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        per_zero = -np.diff(np.log1p(-members))
+        ties = n * per_zero / (per_zero + np.diff(np.log(members)))
+    ties[members[1:] == 1] = max(n - 1, 0)  # the coin 1 fits only the sequence of all ones
     return np.concatenate([[0], np.floor(ties).astype(np.int64) + 1, [n + 1]])
 
 

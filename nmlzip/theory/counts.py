@@ -47,8 +47,13 @@ def plugin_bits(totals: ArrayLike, cells: ArrayLike, distinct: ArrayLike, comple
     """
     full = np.asarray(distinct) == m
     dropped_escapes = np.log2(np.asarray(completions)[full] / np.asarray(totals)[full]).sum()
+    return escaping_bits(totals, cells, distinct, m) + float(dropped_escapes)
+
+
+def escaping_bits(totals: Multiset, cells: Multiset, distinct: Multiset, m: int) -> float:
+    """What the plug-in would take if it kept its escape after every symbol had been seen."""
     new_symbols = total(lambda d: log_rising(m - d + 1, d), distinct)
-    return total(lambda n: log_gamma(n + 1), totals) - total(log_gamma, cells) + new_symbols + float(dropped_escapes)
+    return total(lambda n: log_gamma(n + 1), totals) - total(log_gamma, cells) + new_symbols
 
 
 def within(bits: float, bound: float) -> bool:

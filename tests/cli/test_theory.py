@@ -90,7 +90,7 @@ def test_the_table_and_the_exit_status():
     [
         (["complexity", "1.5", "2"], "1.5"),
         (["complexity", "10", "1e9"], "range"),
-        (["finite-class", "--class", "0.5,2"], "below 1"),
+        (["finite-class", "--class", "0.5,2"], "from 0 to 1"),
         (["lower-bound", "--epsilon", "nan"], "between 0 and 1"),
         (["fisher", "--plot", "notes.txt"], ".png"),
     ],

@@ -69,8 +69,10 @@ def member_probabilities(coins, n, ones):
     return [Fraction(coin) ** ones * (1 - Fraction(coin)) ** (n - ones) for coin in coins]
 
 
-def finite_class(name, coins, n, ones):
+def finite_class(name, coins, n, ones, prior=None):
     members = member_probabilities(coins, n, ones)
     if name == "nml":
         return bits(max(members) / sum(math.comb(n, j) * max(member_probabilities(coins, n, j)) for j in range(n + 1)))
-    return bits((sum(members) if name == "bayes" else max(members)) / len(coins))
+    prior = prior or [1] * len(coins)
+    weighted = [member * Fraction(weight, sum(prior)) for member, weight in zip(members, prior, strict=True)]
+    return bits(sum(weighted) if name == "bayes" else max(weighted))

@@ -7,12 +7,13 @@ import pytest
 from nmlzip.coding.meter import Meter
 from nmlzip.exact.alphabets import Alphabet, choose_alphabet
 from nmlzip.exact.counting import count, kt_limits
+from nmlzip.exact.counting.orders import score_orders
 from nmlzip.exact.estimators.memory import sizes_for
 from nmlzip.exact.estimators.model import Code, encode_estimator
 from nmlzip.exact.mdl import list_candidates, shortest
 from nmlzip.exact.memoryless import counted
 from nmlzip.models.options import Options
-from nmlzip.theory import worst_case_regret, worst_sequence
+from nmlzip.theory import sequences, worst_case_regret, worst_sequence
 from tests.arrays import as_bytes
 from tests.exact import naive
 from tests.exact.support import ESTIMATORS, REFERENCE, TEXT, account, decode, noise, regret
@@ -123,18 +124,28 @@ def test_mdl_picks_the_shortest_of_all_its_candidates(data):
     assert lengths[details["chosen"]] == pytest.approx(min(lengths.values()))
 
 
-@pytest.mark.parametrize(
-    "data", [b"ab", b"aab" * 99, bytes(range(256)), TEXT[:999], noise(999), noise(999, 3)], ids=len
-)
-def test_mdl_never_overrates_a_length_from_the_counts(data):
-    for candidate in list_candidates(as_bytes(data), Options(order=3)):
-        assert candidate.least_bits <= candidate.bits + 1e-6
+@pytest.mark.parametrize(("n", "m"), [(1, 2), (60, 2), (60, 3), (400, 16), (400, 256), (400, 1000)])
+def test_the_search_scores_every_order_as_the_naive_twin_does(n, m):
+    symbols = (np.random.default_rng(n).random(n) ** 3 * m).astype(int)
+    found = list(score_orders(symbols, m, 12))
+    for order, scores in enumerate(found):
+        expected = {name: sum(naive.estimator_costs(name, symbols.tolist(), m, order)) for name in ESTIMATORS}
+        assert scores.lengths == pytest.approx(expected, abs=1e-8)
+        assert scores.floor_bits <= min(min(higher.lengths.values()) for higher in found[order:]) + 1e-8
 
 
-def test_mdl_rules_out_high_orders_on_noise_without_running_them():
-    candidates = list_candidates(as_bytes(noise(200_000)), Options(order=3))
-    best = shortest(candidates).bits
-    assert all(each.least_bits > best for each in candidates if each.code.order == 3 and each.code.name == "snml")
+def test_the_search_stays_exact_at_high_counts():
+    symbols = as_bytes(noise(500_000, 3))
+    for scores in score_orders(symbols, 3, 1):
+        expected = {name: sequences.ideal_bits(name, symbols, 3, scores.order) for name in ESTIMATORS}
+        assert scores.lengths == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("data", [noise(200_000), TEXT], ids=len)
+def test_mdl_stops_at_the_first_order_that_cannot_win(data):
+    pruned, full = (list_candidates(as_bytes(data), Options(order=8), complete=flag) for flag in (False, True))
+    assert max(each.code.order for each in pruned) <= 5
+    assert shortest(pruned, as_bytes(data)).code == shortest(full, as_bytes(data)).code
 
 
 @pytest.mark.parametrize("data", [b"a", b"\0", b"\0\0a\0", bytes(5000), TEXT, noise(9000), noise(20_000, 2)], ids=len)

@@ -13,7 +13,7 @@ from nmlzip.coding.fields import Reader
 from nmlzip.methods import registry as methods
 from nmlzip.methods.base import RECIPE_PREFIX
 from nmlzip.models import registry
-from nmlzip.models.options import Options
+from nmlzip.models.options import Options, ReportOptions
 from tests.exact.support import CLASS, ESTIMATORS, ROOT, TEXT, account, decode, noise
 
 CODES = [
@@ -21,6 +21,7 @@ CODES = [
     *({"model": name, "alphabet": alphabet} for name in ("snml", "nml", "two-part") for alphabet in ("bits", "used")),
     *({"model": name, "coins": CLASS} for name in ("two-part", "bayes", "nml")),
     *({"model": "two-part", "grid": grid} for grid in ("uniform", "fisher")),
+    *({"model": name, "coins": (0, 0.3, 1)} for name in ("two-part", "bayes", "nml")),
     {"model": "plugin", "order": 8},
     {"model": "kt", "order": 24, "alphabet": "bits"},
     {"model": "ctw", "order": 8},
@@ -97,7 +98,11 @@ def test_the_largest_block_needs_under_a_gibibyte_and_a_larger_one_is_refused(op
         ({"model": "two-part", "coins": CLASS, "grid": "fisher"}, "not both"),
         ({"model": "two-part", "grid": "square"}, "uniform, fisher"),
         ({"model": "nml", "grid": "fisher"}, "it is for two-part"),
-        ({"model": "bayes", "coins": (0.0, 0.5)}, "between 0 and 1"),
+        ({"model": "bayes", "coins": (1e-13, 0.5)}, "between 0 and 1"),
+        ({"model": "bayes", "coins": CLASS, "prior": (1, 2)}, "each of the 4 coins"),
+        ({"model": "bayes", "coins": CLASS, "prior": (1, 2, 3, 0)}, "above 0"),
+        ({"model": "two-part", "prior": (1, 2)}, "needs a class"),
+        ({"model": "nml", "coins": CLASS, "prior": (1, 2, 3, 4)}, "it is for two-part, bayes"),
         ({"model": "bayes", "coins": (float("nan"),)}, "between 0 and 1"),
         ({"model": "bayes", "coins": (0.5, 0.5)}, "different coins"),
         ({"model": "bayes", "coins": ()}, "different coins"),
@@ -110,7 +115,7 @@ def test_the_largest_block_needs_under_a_gibibyte_and_a_larger_one_is_refused(op
 )
 def test_a_combination_with_no_code_says_why(options, message):
     with pytest.raises(ValueError, match=message):
-        registry.settle(Options(**options))
+        registry.settle(ReportOptions(**options))
 
 
 def test_a_generic_cpu_with_checked_indexes_reads_and_writes_the_same_bytes():

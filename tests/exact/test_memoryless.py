@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pytest
 
+import nmlzip
 from nmlzip.theory import parametric_complexity, worst_case_regret
 from tests.exact import naive
 from tests.exact.support import CLASS, REFERENCE, TEXT, account, decode, noise, regret
@@ -32,12 +33,41 @@ def test_a_full_block_of_nml_does_not_overflow():
 
 
 @pytest.mark.parametrize("name", ["two-part", "bayes", "nml"])
-@pytest.mark.parametrize("coins", [CLASS, (0.5,), (1e-12, 0.3, 1 - 1e-12)])
+@pytest.mark.parametrize("coins", [CLASS, (0.5,), (1e-12, 0.3, 1 - 1e-12), (0, 0.5), (0.1, 1), (0, 0.3, 0.9, 1)])
 def test_a_finite_class_matches_the_naive_twin(name, coins):
     results = [account(tosses(40, ones), model=name, coins=coins) for ones in range(41)]
     for ones, result in enumerate(results):
         assert result.meter.ideal_bits == pytest.approx(naive.finite_class(name, coins, 40, ones), abs=1e-6)
     assert max(map(regret, results)) == pytest.approx(results[0].bound_bits, abs=1e-6)
+
+
+@pytest.mark.parametrize("name", ["two-part", "bayes"])
+@pytest.mark.parametrize("coins", [(0.8, 0.2, 0.6, 0.4), (1, 0, 0.5, 0.9)])
+def test_an_unequal_prior_matches_the_naive_twin(name, coins):
+    prior = (100, 1, 10, 1)
+    for ones in range(41):
+        result = account(tosses(40, ones), model=name, coins=coins, prior=prior)
+        assert result.meter.ideal_bits == pytest.approx(naive.finite_class(name, coins, 40, ones, prior), abs=1e-6)
+        members = naive.member_probabilities(coins, 40, ones)
+        if members.count(max(members)) == 1 and ones != 20:
+            assert result.bound_bits == pytest.approx(math.log2(sum(prior) / prior[members.index(max(members))]))
+        assert result.within_bound and decode(result.coded, 5) == tosses(40, ones)
+
+
+@pytest.mark.parametrize("name", ["two-part", "bayes", "nml"])
+def test_a_certain_coin_may_lead_for_long_and_then_be_ruled_out(name):
+    data = bytes(1000) + b"\1"
+    result = account(data, model=name, coins=(0, 0.5, 0.9))
+    assert result.ml_bits == 8008 and regret(result) == pytest.approx(math.log2(3), abs=1e-6)
+    assert decode(result.coded, len(data)) == data
+
+
+@pytest.mark.parametrize("name", ["two-part", "bayes", "nml"])
+def test_the_coins_0_and_1_alone(name):
+    result = account(b"\xff" * 9, model=name, coins=(0, 1))
+    assert (result.meter.ideal_bits, result.bound_bits) == pytest.approx((1, 1))
+    with pytest.raises(nmlzip.NMLZipError, match="no coin of the class"):
+        nmlzip.compress(b"a", model=name, coins=(0, 1))
 
 
 def test_bayes_returns_to_a_member_that_had_fallen_out_of_a_doubles_range():

@@ -1,13 +1,19 @@
 """The format pages say enough: a decoder written from them reads what nmlzip writes."""
 
+import zlib
+
 import pytest
 
 import nmlzip
 from nmlzip.coding.fields import Reader
 from nmlzip.exact.alphabets import read_alphabet
+from nmlzip.exact.estimators.long_blocks import as_one_run, join_runs
 from nmlzip.exact.estimators.weights import weights
+from nmlzip.methods.shared.part import Part, stored_part
+from tests.arrays import as_bytes
+from tests.exact.plain_codes import decode_body
 from tests.exact.plain_decoder import decode_file, snml_rest
-from tests.exact.support import ESTIMATORS, TEXT, noise
+from tests.exact.support import CLASS, ESTIMATORS, TEXT, account, frozen_frames, noise
 
 
 @pytest.mark.parametrize("name", ESTIMATORS)
@@ -46,3 +52,32 @@ def test_damage_is_noticed():
     packed[30] ^= 1
     with pytest.raises(ValueError, match="block check"):
         decode_file(bytes(packed))
+
+
+@pytest.mark.parametrize("method", [1, 4, 5, 6, 7, 14])
+def test_it_reads_the_frozen_files(method):
+    for header, body in frozen_frames(method):
+        assert zlib.crc32(decode_body(method, body, header.size)) == header.checksum
+
+
+@pytest.mark.parametrize("data", [bytes(20), b"\xff" * 20, noise(20), b"\1" * 2000], ids=lambda data: data[:2].hex())
+@pytest.mark.parametrize(
+    "options",
+    [
+        *({"model": name, "coins": CLASS, "prior": (8, 1, 2, 1e-9)} for name in ("two-part", "bayes")),
+        *({"model": name, "coins": (1, 0.9, 0), "prior": (1, 2, 3)} for name in ("two-part", "bayes")),
+        *({"model": name, "coins": (0, 0.4, 1)} for name in ("two-part", "bayes", "nml")),
+    ],
+    ids=str,
+)
+def test_coins_with_a_prior_or_a_certain_outcome(options, data):
+    method, recipe, payload = account(data, **options).coded
+    assert method == 14 and decode_body(method, recipe + payload, len(data)) == data
+
+
+def test_estimators_on_long_blocks():
+    texts = noise(300, 3), noise(200, 2)
+    runs = [Part(len(text), account(text, model="kt", order=5, alphabet="used").coded, None) for text in texts]
+    joined = join_runs([*runs, stored_part(as_bytes(b"x"), None)])
+    for (size, coded, _), data in (as_one_run(runs[0]), texts[0]), (joined, b"".join(texts) + b"x"):
+        assert decode_body(14, coded.recipe + coded.payload, size) == data

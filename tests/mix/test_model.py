@@ -1,11 +1,15 @@
+import itertools
 import subprocess
 import sys
 import tracemalloc
+from contextlib import suppress
 
 import numpy as np
 import pytest
 
+import nmlzip
 from nmlzip.coding.fields import Reader
+from nmlzip.exact import counting
 from nmlzip.methods import registry
 from nmlzip.methods.base import RECIPE_PREFIX
 from nmlzip.methods.registry import MethodId
@@ -15,6 +19,7 @@ from nmlzip.mix.model import MODEL
 from nmlzip.models.base import Block
 from nmlzip.models.options import Options
 from tests.arrays import as_bytes
+from tests.exact.support import ESTIMATORS, markov
 from tests.sources import bases, fasta, fastq, letters, noise, tar, tone, wav, words
 
 INPUTS = {
@@ -67,9 +72,64 @@ def test_the_check_fails_without_the_fallback(monkeypatch):
     assert not MODEL.account(Block(data), Options()).within_bound
 
 
+def best_exact_bytes(data):
+    codes = itertools.product(ESTIMATORS, range(9), ("bytes", "used"))
+    return min(len(nmlzip.compress(data, model=name, order=k, alphabet=alphabet)) for name, k, alphabet in codes)
+
+
+@pytest.mark.parametrize("n", [30, 300, 5000, 60_000])
+@pytest.mark.parametrize(("letters", "order"), [(b"01", 3), (b"01", 8), (b"ACGT", 2), (b"0123456789abcdef", 1)])
+def test_on_few_symbols_it_is_within_16_bytes_of_every_markov_code(letters, order, n):
+    data = markov(letters, order, n)
+    account = MODEL.account(Block(as_bytes(data)), Options())
+    assert account.within_bound and account.guarantee == Promise.MARKOV.value
+    assert len(nmlzip.compress(data)) <= best_exact_bytes(data) + 16
+
+
+def test_the_check_on_few_symbols_fails_without_the_fallback(monkeypatch):
+    monkeypatch.setattr(guarantee, "or_markov", lambda best, data: best)
+    assert not MODEL.account(Block(as_bytes(markov(b"01", 5, 100_000))), Options()).within_bound
+
+
+def test_a_seventeenth_symbol_at_the_very_end_counts():
+    data = markov(b"0123456789abcdef", 1, 5000) + b"\n"
+    assert MODEL.account(Block(as_bytes(data)), Options()).guarantee == Promise.KT.value
+
+
+@pytest.mark.parametrize(("seeds", "name"), [((0, 0), "kt:4 used"), ((0, 1), "estimators in runs")])
+def test_a_block_that_is_too_long_for_method_1(monkeypatch, seeds, name):
+    """One source throughout gets one code, and a source that changes gets a code for each run."""
+    run = 1 << 16
+    monkeypatch.setattr(guarantee, "_RUN", run)
+    monkeypatch.setattr("nmlzip.exact.estimators.model.Code.largest_block", run)
+    data = b"".join(markov(b"01", 4, run, seed, draws) for draws, seed in enumerate(seeds)) + b"1"
+    costs = np.zeros(len(data))
+    account = MODEL.account(Block(as_bytes(data)), Options(), costs)
+    number, recipe, payload = account.coded
+    assert number == MethodId.FEW_SYMBOLS and account.within_bound
+    assert registry.method(number).describe(Reader(recipe[:RECIPE_PREFIX]))[-6:] == name[-6:]
+    assert costs.sum() == pytest.approx(account.meter.ideal_bits)
+    packed = nmlzip.compress(data)
+    assert nmlzip.decompress(packed) == data
+    assert len(packed) < len(nmlzip.compress(data, model="mdl", order=8, block_size=run))
+    for place, value in itertools.product(range(len(recipe)), (0, 1, 37, 255)):
+        with suppress(nmlzip.NMLZipError):
+            damaged = Reader(recipe[:place] + bytes([value]) + recipe[place + 1 :] + payload)
+            assert len(registry.method(number).decode(damaged, len(data))) == len(data)
+
+
+@pytest.mark.parametrize(("share", "is_proven"), [(0.3, True), (0.8, True), (1.0, False)])
+def test_kt_is_ruled_out_by_counting_only_the_start_of_a_long_block(monkeypatch, share, is_proven):
+    data, counted, real = as_bytes(words(1 << 20)), [], counting.kt_limits
+    fit = real(data)[2].ml_bits
+    monkeypatch.setattr(counting, "kt_limits", lambda piece: counted.append(len(piece)) or real(piece))
+    assert guarantee._fit_exceeds(data, share * fit) == is_proven
+    assert sum(counted) <= (1.1 * share if is_proven else 1 / 8) * len(data)
+
+
 @pytest.mark.parametrize(
     ("name", "level", "promise"),
-    [("text", 5, Promise.FAST_LEVEL), ("text", 6, Promise.KT), ("noise", 9, Promise.QUICK_TEST)],
+    [("text", 5, Promise.FAST_LEVEL), ("reads", 6, Promise.KT), ("noise", 9, Promise.QUICK_TEST)],
 )
 def test_the_account_names_its_guarantee(name, level, promise):
     assert MODEL.account(Block(as_bytes(INPUTS[name])), Options(level=level)).guarantee == promise.value

@@ -6,10 +6,12 @@ import struct
 from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
+from unittest import mock
 
 import numpy as np
 
 import nmlzip
+from nmlzip.exact.ar.method import Recipe
 from nmlzip.models.options import MIN_BLOCK_SIZE
 from tests import sources
 
@@ -76,6 +78,14 @@ def fasta(count):
     return sources.fasta(bases.encode(), name=b"one")
 
 
+def few_symbols(count):
+    """Typed bits, each of which usually repeats the one five places back."""
+    chance, bits = random.Random(8), [0, 1, 1, 0, 1]
+    while len(bits) < count:
+        bits.append(bits[-5] ^ (chance.random() < 0.2))
+    return bytes(b"01"[bit] for bit in bits)
+
+
 class LastByteAgain:
     """A caller's own model."""
 
@@ -99,6 +109,14 @@ class Sample(NamedTuple):
 
     def decompress(self, archive, **more):
         return nmlzip.decompress(archive, predictor=self.options.get("predictor"), **more)
+
+
+class WithoutIntercept(Sample):
+    """Method 8, which `ar` no longer writes, but which must go on withstanding damage."""
+
+    def compress(self, **more):
+        with mock.patch("nmlzip.exact.ar.model._recipe", lambda found, *_: Recipe(4, found.type, found.grid.channels)):
+            return super().compress(**more)
 
 
 def _sample(data, **options):
@@ -142,9 +160,12 @@ SAMPLES = {
     "two-part grid": _sample(BIASED, model="two-part", alphabet="bits", grid="fisher"),
     "two-part class": _sample(BIASED, model="two-part", coins=COINS),
     "bayes": _sample(BIASED, model="bayes", coins=COINS),
+    "bayes certain coins": _sample(BIASED, model="bayes", coins=(0, *COINS, 1)),
+    "few symbols": _sample(few_symbols(4000)),
     "mdl": _sample(text(300), model="mdl"),
     "ctw": _sample(text(300), model="ctw"),
-    "ar": _sample(wav(200), model="ar"),
+    "ar intercept": _sample(wav(200), model="ar"),
+    "ar": WithoutIntercept(wav(200), {"model": "ar"}),
     "own": _sample(b"a" * 20 + b"b" * 10, model="own", predictor=LastByteAgain),
 }
 # Each model's first sample.
@@ -161,5 +182,5 @@ def in_blocks(name):
     """The sample repeated or cut to make three blocks, and its archive."""
     data, options = SAMPLES[name]
     block_size = max(MIN_BLOCK_SIZE, len(data))
-    sample = Sample((data * (3 * block_size // len(data)))[: 2 * block_size + 30], options)
+    sample = type(SAMPLES[name])((data * (3 * block_size // len(data)))[: 2 * block_size + 30], options)
     return sample, sample.compress(block_size=block_size)

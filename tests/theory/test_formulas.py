@@ -125,7 +125,7 @@ def test_a_bound_allows_rounding_and_no_more():
         (lambda: sequences.ideal_bits("kt", [0, 2], 2), "from 0 to 1"),
         (lambda: sequences.ideal_bits("kt", [0, 1], 2, -1), "order"),
         (lambda: sequences.ideal_bits("nml", [0, 1], 2, 1), "use snml"),
-        (lambda: coins.class_complexity([0.5, 1.5], 10), "below 1"),
+        (lambda: coins.class_complexity([0.5, 1.5], 10), "from 0 to 1"),
         (lambda: selection.second_level_nml(40, 2), "enumeration"),
     ],
 )

@@ -15,7 +15,7 @@ LEAST_MASS = 2.0**-60
 @inline
 def _predict(state: Record) -> tuple[float, float]:
     """The mean `b.u` and the leverage `u.V u`; leaves `V u` in `gain`."""
-    order, past, gain = state.order, state.past, state.gain
+    order, past, gain = state.terms, state.past, state.gain
     mean = leverage = 0.0
     for row in range(order):
         gain[row] = 0.0
@@ -30,8 +30,8 @@ def _predict(state: Record) -> tuple[float, float]:
 
 
 @inline
-def _update(state: Record, sample: int, error: float, leverage: float) -> None:
-    order, channel, gain, shrink = state.order, state.channel, state.gain, 1 / (1 + leverage)
+def _update(state: Record, sample: float, error: float, leverage: float) -> None:
+    order, channel, gain, shrink = state.terms, state.channel, state.gain, 1 / (1 + leverage)
     for row in range(order):
         at, own = (channel * order + row) * order, gain[row]
         state.coefficients[channel * order + row] += own * (error * shrink)
@@ -40,9 +40,9 @@ def _update(state: Record, sample: int, error: float, leverage: float) -> None:
     state.squares[channel] += error * error * shrink
     state.norms[channel] = state.freedoms[channel] / (2 * np.pi * state.norms[channel])
     state.freedoms[channel] += 1
-    for row in range(order - 1, 0, -1):
+    for row in range(order - 1, state.first_lag, -1):
         state.past[row] = state.past[row - 1]
-    state.past[0] = sample
+    state.past[state.first_lag] = sample
     state.channel = channel + 1 if channel + 1 < state.channels else 0
 
 
@@ -86,11 +86,14 @@ def _code_sample(coder: Record, decoding: bool, state: Record, sample: int, mean
 @inline
 def code_batch(coder: Record, decoding: bool, state: Record) -> int:
     while state.done < len(state.samples) and has_room(coder):
+        if state.first_lag:
+            state.past[0] = state.constants[state.channel]
+        origin = state.origins[state.channel]
         mean, leverage = _predict(state)
         scale = np.sqrt(state.squares[state.channel] * (1 + leverage) / state.freedoms[state.channel])
-        sample = _code_sample(coder, decoding, state, state.samples[state.done], mean, scale)
+        sample = _code_sample(coder, decoding, state, state.samples[state.done], origin + mean, scale)
         if decoding:
             state.samples[state.done] = sample
-        _update(state, sample, sample - mean, leverage)
+        _update(state, sample - origin, (sample - origin) - mean, leverage)
         state.done += 1
     return state.done * state.width

@@ -1,5 +1,6 @@
 """Choose the order by MDL, from one Gram matrix for each channel."""
 
+import math
 from typing import Final, NamedTuple
 
 import numpy as np
@@ -7,17 +8,26 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from nmlzip.coding import portable, watch
-from nmlzip.exact.ar.method import MAX_ORDER, centre
+from nmlzip.exact.ar.method import CONSTANT_UNITS, LARGEST_UNIT, MAX_ORDER, Baseline, centre
 from nmlzip.methods.shared.samples import Numbers, Samples
-from nmlzip.theory.autoregression import order_dependent_bits
+from nmlzip.theory.autoregression import Lengths, least_squares, lengths_by_order, order_dependent_bits
 
 _FRAMES: Final = 1 << 12  # at a time
 _HALF_BITS: Final = 16
+_SAMPLES_FOR_A_TERM: Final = 4
 
 
 class Regression(NamedTuple):
-    gram: NDArray[np.float64]  # of the latest sample, the one before it, and so on, and last the target
+    gram: NDArray[
+        np.float64
+    ]  # in the channel's unit: of the constant, the latest sample and so on, and last the target
     length: int
+    baseline: Baseline
+
+    def lengths(self) -> Lengths:
+        """By order, and for the samples as they were before they were measured in units."""
+        rescaling = self.length * math.log2(self.baseline.unit)
+        return Lengths(*(bits[1:] + rescaling for bits in lengths_by_order(self.gram, self.length)))
 
 
 def _products(rows: Numbers, is_wide: bool) -> NDArray[np.float64]:
@@ -31,21 +41,38 @@ def _products(rows: Numbers, is_wide: bool) -> NDArray[np.float64]:
 
 
 def regressions(samples: Samples, channels: int) -> list[Regression]:
-    grams = np.zeros((channels, MAX_ORDER + 1, MAX_ORDER + 1))
+    """One for each channel that has a sample. Its first sample is its origin."""
+    origins = samples.at(slice(channels))
+    grams = np.zeros((channels, MAX_ORDER + 2, MAX_ORDER + 2))
     numbers = np.zeros(MAX_ORDER, np.int64)
     for start in range(0, samples.count, _FRAMES * channels):
         watch.current().check()
-        batch = samples.at(slice(start, start + _FRAMES * channels)) - centre(samples.type)
-        numbers = np.concatenate([numbers[-MAX_ORDER:], batch])
-        rows = sliding_window_view(numbers, MAX_ORDER + 1)
+        batch = samples.at(slice(start, start + _FRAMES * channels))
+        numbers = np.concatenate([numbers[-MAX_ORDER:], batch - origins[np.arange(len(batch)) % channels]])
+        windows = sliding_window_view(numbers, MAX_ORDER + 1)
         for channel in range(channels):
-            grams[channel] += _products(rows[channel::channels], samples.type.width > 2)
-    columns = [*range(MAX_ORDER - 1, -1, -1), MAX_ORDER]
+            rows = windows[channel::channels]
+            sums = rows.sum(axis=0)
+            grams[channel, 1:, 1:] += _products(rows, samples.type.width > 2)
+            grams[channel, 1:, 0] += sums
+            grams[channel, 0] += np.append(len(rows), sums)
+    columns = [0, *range(MAX_ORDER, 0, -1), MAX_ORDER + 1]
     return [
-        Regression(gram[np.ix_(columns, columns)], len(range(channel, samples.count, channels)))
-        for channel, gram in enumerate(grams[: samples.count])
+        _in_units(gram[np.ix_(columns, columns)], origin - centre(samples.type))
+        for gram, origin in zip(grams, origins.tolist(), strict=False)
     ]
 
 
+def _in_units(gram: NDArray[np.float64], origin: int) -> Regression:
+    """The unit is the least error of any order that has several samples for each of its coefficients."""
+    length = int(gram[0, 0])
+    terms = np.arange(1, min(MAX_ORDER + 1, 1 + length // _SAMPLES_FOR_A_TERM) + 1)
+    variance = (least_squares(gram)[terms] / np.maximum(length - terms, 1)).min()
+    unit = min(max(round(math.sqrt(variance)), 1), LARGEST_UNIT)
+    scales = np.append(CONSTANT_UNITS, np.full(MAX_ORDER + 1, 1 / unit))
+    return Regression(gram * np.outer(scales, scales), length, Baseline(origin, unit))
+
+
 def best_order(fits: list[Regression]) -> int:
-    return int(np.argmin(sum(order_dependent_bits(*fit, portable.log2) for fit in fits)))
+    lengths = sum(order_dependent_bits(fit.gram, fit.length, portable.log2)[1:] for fit in fits)
+    return int(np.argmin(lengths))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from nmlzip.coding import watch
 from nmlzip.kernels.calling import Kernel
 from nmlzip.methods.base import Bytes
-from nmlzip.theory.lengths import Integers
+from nmlzip.theory.lengths import Histogram, Integers
 from nmlzip.theory.regret import PSEUDOCOUNTS
 from nmlzip.theory.sequences import Counts
 from nmlzip.theory.special import Floats, log_gamma, phi
@@ -30,6 +30,11 @@ class Tally(NamedTuple):
     def expand(self, kind: int) -> Integers:
         small = np.repeat(np.arange(1, self.common.shape[1]), self.common[kind, 1:])
         return np.append(small, self.rare[self.rare_kinds == kind])
+
+    def histogram(self, kind: int) -> Histogram:
+        small = np.flatnonzero(self.common[kind, 1:]) + 1
+        rare, frequency = np.unique(self.rare[self.rare_kinds == kind], return_counts=True)
+        return Histogram(np.concatenate([small, rare]), np.concatenate([self.common[kind, small], frequency]))
 
 
 class Limits(NamedTuple):
@@ -93,8 +98,12 @@ def _common_terms() -> Floats:
     return _terms(np.arange(_COMMON))
 
 
+def new_tally(n: int) -> tuple[Integers, Integers]:
+    """What the kernels' `record` fills: `Tally.common`, and a list of rare counts that starts with its length."""
+    return np.zeros((KINDS, min(n + 1, _COMMON)), np.int64), np.zeros(1 + KINDS * n // _COMMON, np.int64)
+
+
 def _tally(symbols: Bytes) -> Tally:
-    common = np.zeros((KINDS, min(len(symbols) + 1, _COMMON)), np.int64)
-    rare = np.empty(1 + KINDS * len(symbols) // _COMMON, np.int64)
+    common, rare = new_tally(len(symbols))
     listed = _KERNEL(symbols, np.empty_like(symbols), np.zeros(258 * 256, np.uint32), common, common.shape[1], rare)
     return Tally(common, *np.divmod(rare[1 : 1 + listed], KINDS))

@@ -11,7 +11,7 @@ _VALUES: Final = _HISTOGRAM + 256
 
 
 @inline
-def _record(common: Span, limit: int, rare: Span, kind: int, count: int) -> None:
+def record(common: Span, limit: int, rare: Span, kind: int, count: int) -> None:
     if count < limit:
         common[kind * limit + count] += 1
     else:
@@ -22,16 +22,16 @@ def _record(common: Span, limit: int, rare: Span, kind: int, count: int) -> None
 @inline
 def tally_counts(symbols: Span, grouped: Span, work: Span, common: Span, limit: int, rare: Span) -> int:
     """Fill `common` and `rare[1:]`, and return the length of the latter. Counts of 0 are recorded too."""
-    rare[0] = last = 0
+    last = 0
     for position in range(len(symbols)):
         work[last] += 1
         last = (last << 8 | symbols[position]) & 0xFFFF
         work[_HISTOGRAM + (last & 255)] += 1
 
-    _record(common, limit, rare, 0, len(symbols))
+    record(common, limit, rare, 0, len(symbols))
     used = 0
     for value in range(256):
-        _record(common, limit, rare, 1, work[_HISTOGRAM + value])
+        record(common, limit, rare, 1, work[_HISTOGRAM + value])
         work[_VALUES + used] = value
         used += (work[_HISTOGRAM + value] > 0) | (value == 0)  # the history before the start is 0
         work[_HISTOGRAM + value] = 0
@@ -45,11 +45,11 @@ def tally_counts(symbols: Span, grouped: Span, work: Span, common: Span, limit: 
             size = work[context]
             if (size > 0) | (context == last):
                 cell = size + (context == last) - (context == 0)
-                _record(common, limit, rare, 3, cell)
+                record(common, limit, rare, 3, cell)
                 total += cell
                 work[context] = start
                 start += size
-        _record(common, limit, rare, 2, total)
+        record(common, limit, rare, 2, total)
 
     context = 0
     for position in range(len(symbols)):
@@ -68,11 +68,11 @@ def _tally_groups(grouped: Span, work: Span, used: int, common: Span, limit: int
         for second in range(used):
             size = work[work[_VALUES + first] << 8 | work[_VALUES + second]] - start
             if size > 0:
-                _record(common, limit, rare, 4, size)
+                record(common, limit, rare, 4, size)
                 for at in range(size):
                     work[_HISTOGRAM + grouped[start + at]] += 1
                 for at in range(min(size, used)):
                     value = grouped[start + at] if size < used else work[_VALUES + at]
-                    _record(common, limit, rare, 5, work[_HISTOGRAM + value])
+                    record(common, limit, rare, 5, work[_HISTOGRAM + value])
                     work[_HISTOGRAM + value] = 0
                 start += size

@@ -83,9 +83,10 @@ class Sizes(NamedTuple):
         return counts + 4 * self.directory + 8 * self.gains
 
 
-def sizes_for(symbols: int, alphabet: Alphabet, order: int) -> Sizes:
-    contexts = 1 << order * _symbol_bits(alphabet)
-    visited = min(contexts, symbols)
+def sizes_for(symbols: int, alphabet: Alphabet, order: int, visited: int | None = None) -> Sizes:
+    """An encoder that has counted the contexts that the symbols visit can make do with room for those."""
+    contexts = 1 << order * alphabet.symbol_bits
+    visited = visited or min(contexts, symbols)
     slots = 1 + 3 * visited // 2
     if alphabet.size == 2:
         if contexts <= _MOST_UNUSED * symbols:
@@ -93,23 +94,23 @@ def sizes_for(symbols: int, alphabet: Alphabet, order: int) -> Sizes:
         return Sizes(BINARY_SLOT_WORDS * slots, slot_words=BINARY_SLOT_WORDS * slots, binary_slots=slots)
     table_length = 32 * (1 + -(-alphabet.size // 16))  # in int32s, as `cumulative.py` lays it out
     if contexts <= max(symbols // _LONGEST_LIST, min(_MOST_UNUSED * symbols, _SMALL_DIRECTORY)):
-        tables = 1 + min(contexts, symbols >> PACK_BITS)
+        tables = 1 + min(visited, symbols >> PACK_BITS)
         return Sizes(contexts, tables, table_length, directory=contexts, packs=1 + visited)
     list_length = min(max(symbols * 4 * table_length // _TABLE_BUDGET, _SHORTEST_LIST), _LONGEST_LIST)
-    tables = 1 + min(contexts, symbols // (list_length + 1))
+    tables = 1 + min(visited, symbols // (list_length + 1))
     return Sizes(tables, tables, table_length, slot_words=slots * SLOT // 8, list_length=list_length)
 
 
-def new_state(symbols: Bytes, name: str, alphabet: Alphabet, order: int) -> State:
-    layout = sizes_for(len(symbols), alphabet, order)
+def new_state(symbols: Bytes, name: str, alphabet: Alphabet, order: int, visited: int | None = None) -> State:
+    layout = sizes_for(len(symbols), alphabet, order, visited)
     slot_words = aligned_zeros(layout.slot_words, np.int64)
-    context_bits = order * _symbol_bits(alphabet)
+    context_bits = order * alphabet.symbol_bits
     return State(
         ESTIMATOR,
         symbols=symbols,
         shift=alphabet.shift,
         alphabet_size=alphabet.size,
-        symbol_bits=_symbol_bits(alphabet),
+        symbol_bits=alphabet.symbol_bits,
         context_mask=(1 << context_bits) - 1 if context_bits < 64 else -1,
         tables=aligned_zeros(layout.tables * layout.table_length, np.int32),
         table_length=layout.table_length,
@@ -124,7 +125,3 @@ def new_state(symbols: Bytes, name: str, alphabet: Alphabet, order: int) -> Stat
         likelihood=1.0,
         **weights(name)._asdict(),
     )
-
-
-def _symbol_bits(alphabet: Alphabet) -> int:
-    return (alphabet.size - 1).bit_length()

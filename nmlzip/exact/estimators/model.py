@@ -52,16 +52,16 @@ class Code(NamedTuple):
     def _kernel(self) -> Kernel:
         return _BINARY_KERNEL if self.alphabet.size == 2 else _KERNEL
 
-    def memory(self, size: int) -> int:
-        """The counts, the symbols, and two copies of the data or payload."""
+    def memory(self, size: int, contexts: int | None = None) -> int:
+        """The counts, the symbols, and two copies of the data or payload. `contexts` is how many occur, if known."""
         symbols = size << self.alphabet.shift
-        return sizes_for(symbols, self.alphabet, self.order).size + symbols + 2 * size
+        return sizes_for(symbols, self.alphabet, self.order, contexts).size + symbols + 2 * size
 
-    def encode(self, data: Bytes, meter: Meter | None = None) -> Coded:
+    def encode(self, data: Bytes, meter: Meter | None = None, contexts: int | None = None) -> Coded:
         recipe = bytes([self.order * len(NAMES) + NAMES.index(self.name)]) + self.alphabet.recipe()
         if self.alphabet.size == 1:
             return Coded(MethodId.ESTIMATOR, recipe, b"")
-        state = new_state(self.alphabet.symbols(data), self.name, self.alphabet, self.order)
+        state = new_state(self.alphabet.symbols(data), self.name, self.alphabet, self.order, contexts)
         return Coded(MethodId.ESTIMATOR, recipe, coder.encode(self._kernel, len(data), state, meter=meter))
 
     def decode(self, payload: memoryview, size: int) -> Bytes:
@@ -74,11 +74,11 @@ class Code(NamedTuple):
         meter = Meter(costs)
         return common.markov_account(self.encode(data, meter), meter, self.name, data, self.alphabet, self.order)
 
-    def probability(self, data: Bytes) -> tuple[int, float]:
+    def probability(self, data: Bytes, contexts: int | None = None) -> tuple[int, float]:
         """The data's probability as an exponent and a mantissa, the same on every machine. Nothing is written."""
         if self.alphabet.size == 1:
             return 1, 0.5
-        state = new_state(self.alphabet.symbols(data), self.name, self.alphabet, self.order)
+        state = new_state(self.alphabet.symbols(data), self.name, self.alphabet, self.order, contexts)
         coder.rehearse(self._kernel, len(data), state)
         mantissa, exponent = math.frexp(state["likelihood"])
         return exponent - state["halvings"], mantissa
@@ -112,7 +112,7 @@ def _planned(options: Options) -> Code:
 
 
 def _chosen(options: Options, data: Bytes) -> Code:
-    return _planned(options)._replace(alphabet=alphabets.choose_alphabet(options.alphabet, data))
+    return _planned(options)._replace(alphabet=alphabets.alphabet_for(options, data))
 
 
 class EstimatorMethod(Method):
@@ -126,11 +126,16 @@ class EstimatorMethod(Method):
         return _checked(body.byte(), alphabets.read_alphabet(body), size).decode(body.rest(), size)
 
 
-def _checked(first_byte: int, alphabet: Alphabet, size: int) -> Code:
+def read_code(first_byte: int, alphabet: Alphabet) -> Code:
     order, number = divmod(first_byte, len(NAMES))
     code = Code(NAMES[number], order, alphabet)
     if order > code.highest_order:
         raise UnsupportedError(f"model {code}")
+    return code
+
+
+def _checked(first_byte: int, alphabet: Alphabet, size: int) -> Code:
+    code = read_code(first_byte, alphabet)
     common.check_size(size, code.largest_block)
     return code
 

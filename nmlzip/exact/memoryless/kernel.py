@@ -116,13 +116,13 @@ def split_counts(coder: Record, decoding: bool, state: Record) -> int:
 @inline
 def toss(coder: Record, decoding: bool, mixture: Record) -> int:
     bits, coins, posterior, epochs = mixture.bits, mixture.coins, mixture.posterior, mixture.epochs
-    position = mixture.position
+    position, shift = mixture.position, mixture.shift
     while position < len(bits) and has_room(coder):
         zero = one = 0.0
         for member in range(len(coins)):
             zero += posterior[member] * (1 - coins[member])
             one += posterior[member] * coins[member]
-        bit = code_bit(coder, decoding, bits[position], zero / (zero + one), one / (zero + one), position >> 3)
+        bit = code_bit(coder, decoding, bits[position], zero / (zero + one), one / (zero + one), position >> shift)
         if decoding:
             bits[position] = bit
         for member in range(len(coins)):
@@ -130,4 +130,4 @@ def toss(coder: Record, decoding: bool, mixture: Record) -> int:
             posterior[member], epochs[member] = rescale(posterior[member] * gain, epochs[member])
         position += 1
     mixture.position = position
-    return position >> 3
+    return position >> shift

@@ -11,11 +11,11 @@ from nmlzip.exact import alphabets, common
 from nmlzip.exact.memoryless import coins, counted
 from nmlzip.methods.base import Coded
 from nmlzip.models.base import Account, Block, Model
-from nmlzip.models.options import Options
+from nmlzip.models.options import Options, for_report
 from nmlzip.theory.coins import GRIDS
 
 _ABOVE_ORDER_ZERO: Final = {
-    "nml": "its normaliser is out of reach there; use snml",
+    "nml": "above it, no practical coder is known; use snml",
     "two-part": "it sends one set of counts; use laplace, which has the same worst case",
     "bayes": "its class holds only coins; use kt or ctw",
 }
@@ -38,19 +38,22 @@ class Memoryless(Model):
 
     def encode(self, block: Block, options: Options) -> Coded:
         if options.coins or options.grid:
-            return _coin_code(options).encode(block.data)
-        return counted.encode(block.data, options.model, alphabets.choose_alphabet(options.alphabet, block.data))
+            return _coin_code(options, block).encode(block.data)
+        return counted.encode(block.data, options.model, alphabets.alphabet_for(options, block.data))
 
     def account(self, block: Block, options: Options, costs: NDArray[np.float64] | None = None) -> Account:
         meter = Meter(costs)
         if options.coins or options.grid:
-            return _coin_code(options).account(block.data, meter)
-        alphabet = alphabets.choose_alphabet(options.alphabet, block.data)
+            return _coin_code(options, block).account(block.data, meter)
+        alphabet = alphabets.alphabet_for(options, block.data)
         coded = counted.encode(block.data, options.model, alphabet, meter)
         return common.markov_account(coded, meter, options.model, block.data, alphabet, 0)
 
 
 def _settle_class(options: Options) -> Options:
+    prior = for_report(options).prior
+    if prior is not None and options.coins is None:
+        raise ValueError("a prior weighs the coins of a class, so it needs a class too, such as 0.2,0.4,0.6,0.8")
     if options.coins is None and options.grid is None:
         if options.model == "bayes":
             raise ValueError("bayes needs a class of coins, such as 0.2,0.4,0.6,0.8; to mix all sources, use kt")
@@ -61,12 +64,18 @@ def _settle_class(options: Options) -> Options:
         raise ValueError(f"coins give bits, so a class or grid has no code on {options.alphabet}; use alphabet bits")
     if options.grid not in (None, *GRIDS):
         raise ValueError(f"there is no grid {options.grid!r}; choose from {', '.join(GRIDS)}")
-    return replace(options, alphabet="bits", coins=None if options.coins is None else coins.settle(options.coins))
+    if options.coins is None:
+        return replace(options, alphabet="bits")
+    members, settled_prior = coins.settle(options.coins, prior)
+    options = replace(options, alphabet="bits", coins=members)
+    return options if prior is None else for_report(options, prior=settled_prior)
 
 
-def _coin_code(options: Options) -> coins.CoinCode:
-    return coins.CoinCode(options.grid or options.model, options.coins or ())
+def _coin_code(options: Options, block: Block) -> coins.CoinCode:
+    alphabet = alphabets.alphabet_for(options, block.data)
+    return coins.CoinCode(options.grid or options.model, options.coins or (), for_report(options).prior, alphabet)
 
 
-NML = BAYES = Memoryless()  # the options name the code
-TWO_PART = Memoryless("grid")
+NML = Memoryless()  # the options name the code
+BAYES = Memoryless("prior")
+TWO_PART = Memoryless("prior", "grid")

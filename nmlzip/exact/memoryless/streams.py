@@ -43,7 +43,7 @@ _SPLITS: Final = Struct(
 )
 _CHOICE: Final = Struct(weights=Pointer("f8"), index="i8")
 _MIXTURE: Final = Struct(
-    bits=Pointer("u1"), position="i8", coins=Pointer("f8"), posterior=Pointer("f8"), epochs=Pointer("i8")
+    bits=Pointer("u1"), position="i8", shift="i8", coins=Pointer("f8"), posterior=Pointer("f8"), epochs=Pointer("i8")
 )
 
 
@@ -61,10 +61,11 @@ def choose(coder: Coder, weights: Floats, index: int) -> int:
     return int(state["index"])
 
 
-def toss(coder: Coder, bits: Bytes, coins: Floats) -> None:
-    """Code bits by the Bayes mixture of the coins, with equal prior weights."""
-    state = State(_MIXTURE, bits=bits, coins=coins, posterior=np.ones(len(coins)), epochs=np.zeros(len(coins), "i8"))
-    coder.run(Kernel(_KERNELS, "toss"), len(bits) >> 3, state)
+def toss(coder: Coder, bits: Bytes, shift: int, coins: Floats, prior: Floats) -> None:
+    """Code bits by the Bayes mixture of the coins, none of which may be 0 or 1."""
+    epochs = np.zeros(len(coins), np.int64)
+    state = State(_MIXTURE, bits=bits, shift=shift, coins=coins, posterior=prior.copy(), epochs=epochs)
+    coder.run(Kernel(_KERNELS, "toss"), len(bits) >> shift, state)
 
 
 def code_nml_counts(coder: Coder, counts: Integers, n: int) -> Integers:

@@ -1,4 +1,4 @@
-"""A slow decoder for method 8, written from docs/format/samples.md. It shares no code with nmlzip."""
+"""A slow decoder for methods 8 and 13, written from docs/format/samples.md. It shares no code with nmlzip."""
 
 import io
 import math
@@ -81,21 +81,28 @@ def decode_sample(decoder, limit, mu, s, nu, norm):
     return m + lo if is_upper else m - 1 - lo
 
 
-def decode_autoregression(body, size):
+def decode_autoregression(method, body, size):
     source = io.BytesIO(body)
     k, code, channels = read_varint(source), read_integer(source, 1), read_varint(source) + 1
-    before, after = (source.read(read_varint(source)) for _ in range(2))
     width, order, is_signed = code % 8 + 1, "big" if code & 8 else "little", code // 16 == 1
+    fits, terms = [], k + (method == 13)
+    for _ in range(channels):
+        o, a = 0, 1.0
+        if method == 13:
+            o, a = int.from_bytes(source.read(width), "little", signed=True), float(read_varint(source) + 1)
+        start = {"b": np.zeros(terms), "V": np.eye(terms) * (1 / (a * a)), "S": a * a, "nu": 1, "N": 1 / math.pi}
+        fits.append(SimpleNamespace(o=o, constant=[8 * a] * (method == 13), **start))
+    before, after = (source.read(read_varint(source)) for _ in range(2))
     decoder = constriction.stream.queue.RangeDecoder(np.frombuffer(source.read(), "<u4").copy())
-    fits = [SimpleNamespace(b=np.zeros(k), V=np.eye(k), S=1, nu=1, N=1 / math.pi) for _ in range(channels)]
-    limit, u, output = 2 ** (8 * width - 1), np.zeros(k), before
+    limit, last, output = 2 ** (8 * width - 1), np.zeros(k), before
     for index in range((size - len(before) - len(after)) // width):
         fit = fits[index % channels]
+        u = np.append(fit.constant, last)
         mu, v = clamp(upwards(fit.b * u), -(2.0**100), 2.0**100), upwards(fit.V * u[:, None])
         c = clamp(upwards(v * u), 0, 2.0**100)
-        x = decode_sample(decoder, limit, mu, math.sqrt(fit.S * (1 + c) / fit.nu), fit.nu, fit.N)
-        e, h = x - mu, 1 / (1 + c)
+        x = decode_sample(decoder, limit, fit.o + mu, math.sqrt(fit.S * (1 + c) / fit.nu), fit.nu, fit.N)
+        e, h = (x - fit.o) - mu, 1 / (1 + c)
         fit.b, fit.V, fit.S = fit.b + v * (e * h), fit.V - np.outer(v, v) * h, fit.S + e * e * h
-        fit.N, fit.nu, u = fit.nu / (2 * math.pi * fit.N), fit.nu + 1, np.append(x, u)[:k]
+        fit.N, fit.nu, last = fit.nu / (2 * math.pi * fit.N), fit.nu + 1, np.append(x - fit.o, last)[:k]
         output += (x if is_signed else x + limit).to_bytes(width, order, signed=is_signed)
     return output + after

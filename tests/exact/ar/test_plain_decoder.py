@@ -1,9 +1,12 @@
+import zlib
+
 import numpy as np
 import pytest
 
 import nmlzip
 from nmlzip.methods.registry import MethodId
 from tests.exact.ar.plain_decoder import decode_autoregression
+from tests.exact.support import frozen_frames
 from tests.methods.samples.sources import autoregressive
 from tests.safety.forging import split
 from tests.safety.samples import npy, wav
@@ -20,5 +23,11 @@ CASES = {
 def test_the_format_page_is_enough_to_decode(name):
     data, order = CASES[name]
     (frame,) = split(nmlzip.compress(data, model="ar", order=order))
-    assert frame.header.method == MethodId.AR
-    assert decode_autoregression(frame.body, len(data)) == data
+    assert frame.header.method == MethodId.AR_INTERCEPT
+    assert decode_autoregression(13, frame.body, len(data)) == data
+
+
+@pytest.mark.parametrize("method", [MethodId.AR, MethodId.AR_INTERCEPT])
+def test_it_reads_the_frozen_files(method):
+    for header, body in frozen_frames(method):
+        assert zlib.crc32(decode_autoregression(method, body, header.size)) == header.checksum
