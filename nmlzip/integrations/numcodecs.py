@@ -16,8 +16,8 @@ class NMLZip(Codec):
     codec_id = "nmlzip"
 
     def __init__(self, level: int = DEFAULT_LEVEL, model: str = DEFAULT_MODEL, order: int | None = None) -> None:
-        choose_options(level=level, model=model, order=order)
-        self.level, self.model, self.order = level, model, order
+        checked = choose_options(level=level, model=model, order=order)  # plain values, which JSON can hold
+        self.level, self.model, self.order = checked.level, checked.model, None if order is None else checked.order
 
     def encode(self, buf: Any) -> bytes:
         if (array := ensure_ndarray(buf)).flags.fnc:  # codecs keep the order of memory

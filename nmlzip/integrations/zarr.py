@@ -5,12 +5,14 @@ import math
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
+import numpy as np
 from zarr.abc.buffer import Buffer
 from zarr.abc.codec import BytesBytesCodec
 from zarr.core.array_spec import ArraySpec
 
 from nmlzip.api import compress, decompress
 from nmlzip.api.arguments import choose_options
+from nmlzip.integrations.byte_order import with_likely_order
 from nmlzip.models.options import DEFAULT_LEVEL, DEFAULT_MODEL
 
 
@@ -25,7 +27,15 @@ class NMLZipCodec(BytesBytesCodec):
     order: int | None = None
 
     def __post_init__(self) -> None:
-        choose_options(**asdict(self))
+        checked = choose_options(**asdict(self))
+        for name, given in asdict(self).items():
+            if given is not None:  # as plain values, which JSON can hold
+                object.__setattr__(self, name, getattr(checked, name))
+
+    def evolve_from_array_spec(self, array_spec: ArraySpec) -> Self:
+        """Zarr calls this as it makes an array, inside shards too: the moment to refuse a model for its type."""
+        choose_options(np.zeros(1, array_spec.dtype.to_native_dtype()), **asdict(self))
+        return self
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Self:
@@ -39,10 +49,10 @@ class NMLZipCodec(BytesBytesCodec):
 
     async def _encode_single(self, chunk_bytes: Buffer, chunk_spec: ArraySpec) -> Buffer:
         data = chunk_bytes.as_numpy_array()
-        # Zarr serialises as little-endian unless told otherwise, and a wrong hint only costs size.
+        # Zarr does not say which byte order its serialiser chose. A wrong hint only costs size.
         dtype = chunk_spec.dtype.to_native_dtype()
         is_plain = not dtype.hasobject and data.nbytes == math.prod(chunk_spec.shape) * dtype.itemsize
-        chunk = data.view(dtype.newbyteorder("<")).reshape(chunk_spec.shape) if is_plain else data.data
+        chunk = with_likely_order(data, dtype).reshape(chunk_spec.shape) if is_plain else data.data
         return chunk_spec.prototype.buffer.from_bytes(await asyncio.to_thread(compress, chunk, **asdict(self)))
 
     async def _decode_single(self, chunk_bytes: Buffer, chunk_spec: ArraySpec) -> Buffer:
