@@ -23,5 +23,9 @@ class LimitError(NMLZipError):
     """The job needs more memory, or would give more output, than the caller allows."""
 
 
+class OutOfMemoryError(LimitError):
+    """The limit is the system's: its RAM, the container's or a `ulimit`. A higher `memlimit` would not help."""
+
+
 class TrailingDataError(DamagedError):
     """Every stream was whole and has been delivered, but other bytes follow."""

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING
 from nmlzip.lazy import exports
 
 if TYPE_CHECKING:
-    from nmlzip.api.files import NMLZipFile, open
+    from nmlzip.api.files import NMLZipFile
     from nmlzip.api.incremental import Compressor, Decompressor
     from nmlzip.api.listing import Listing, inspect
-    from nmlzip.api.recovery import Lost, recover
+    from nmlzip.api.opening import open
+    from nmlzip.api.recovery import Lost, Unchecked, recover
     from nmlzip.api.whole import Sizes, compress, compress_stream, decompress, decompress_stream
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "Lost",
     "NMLZipFile",
     "Sizes",
+    "Unchecked",
     "compress",
     "compress_stream",
     "decompress",
@@ -30,10 +32,11 @@ __all__ = [
 __getattr__ = exports(
     __name__,
     {
-        "files": "NMLZipFile open",
+        "files": "NMLZipFile",
         "incremental": "Compressor Decompressor",
         "listing": "Listing inspect",
-        "recovery": "Lost recover",
+        "opening": "open",
+        "recovery": "Lost Unchecked recover",
         "whole": "Sizes compress compress_stream decompress decompress_stream",
     },
 )

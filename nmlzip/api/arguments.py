@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Iterable
 from pickle import PickleBuffer
-from typing import TYPE_CHECKING, Any, Final, SupportsIndex, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias, TypedDict
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -21,8 +21,6 @@ if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
 
 Data: TypeAlias = "ReadableBuffer | NDArray[Any]"
-
-_WIDEST_SAMPLE: Final = 8
 
 
 class DecodingOptions(TypedDict, total=False):
@@ -54,8 +52,12 @@ def byte_view(data: Data) -> memoryview:
     if isinstance(data, np.ndarray):
         if data.dtype.hasobject:
             raise TypeError("an array of objects has no bytes to compress")
+        if type(data).tobytes is not np.ndarray.tobytes or not data.nbytes:  # a masked array hides some values
+            return memoryview(data.tobytes())
+        if data.dtype.names:  # copied field by field, records would get stray memory in their padding
+            data = np.asarray(data).view(f"V{data.itemsize}")
         # Dates and some other types do not export a buffer.
-        return np.ascontiguousarray(data).reshape(-1).view(np.uint8).data if data.nbytes else memoryview(b"")
+        return np.ascontiguousarray(data).reshape(-1).view(np.uint8).data
     if isinstance(data, PickleBuffer):
         return data.raw()  # `pickle.dump` means the order of memory, as in `pickle.dumps`
     try:
@@ -89,8 +91,8 @@ def choose_options(
         raise TypeError(f"model must be a name, not {type(model).__name__}; pass your own model as predictor=")
     if predictor is not None and model == DEFAULT_MODEL:
         model = "own"
-    if dtype is None and (layout := _layout(data)) and "dtype" in registry.model(model).takes:
-        dtype, shape = layout[0], layout[1] if shape is None else shape
+    if dtype is None and isinstance(data, np.ndarray) and _has_samples(data) and "dtype" in registry.model(model).takes:
+        dtype, shape = data.dtype, (data.shape or (1,)) if shape is None else shape
     options = Options(
         model=model,
         level=_plain(level),
@@ -147,16 +149,9 @@ def count(name: str, value: SupportsIndex) -> int:
     return number
 
 
-def _layout(data: object) -> tuple[str, tuple[int, ...]] | None:
-    """The type and shape of an array's samples. Times are integers, and a complex number is two floats."""
-    if not isinstance(data, np.ndarray) or not data.size or data.dtype.kind not in "iufcmM":
-        return None
-    dtype, shape = data.dtype, data.shape or (1,)
-    if dtype.kind == "c":
-        dtype, shape = data.real.dtype, (*shape, 2)
-    elif dtype.kind in "mM":
-        dtype = np.dtype(f"{dtype.byteorder}i8")
-    return (dtype.str, shape) if dtype.itemsize <= _WIDEST_SAMPLE else None
+def _has_samples(array: NDArray[Any]) -> bool:
+    """Numbers or times, short of long doubles. `stated_array` says which samples they are."""
+    return array.size > 0 and array.dtype.kind in "iufcmM" and array.dtype.char not in "gG"
 
 
 def _plain(value: Any) -> Any:

@@ -1,4 +1,4 @@
-"""`open` and `NMLZipFile`, which behave as `lzma`'s do."""
+"""`NMLZipFile`, which behaves as `lzma.LZMAFile` does, and what becomes of open files at a fork and at exit."""
 
 import atexit
 import builtins
@@ -7,12 +7,15 @@ import io
 import os
 import warnings
 import weakref
-from typing import IO, TYPE_CHECKING, Any, Final, Literal, TypeAlias, Unpack, overload
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import IO, TYPE_CHECKING, Any, Final, TypeAlias, Unpack
 
+from nmlzip.api.appending import Appender
 from nmlzip.api.arguments import Data, DecodingOptions, EncodingOptions, for_decoding, for_encoding
 from nmlzip.api.seeking import DecodedStream
 from nmlzip.api.transport import Sink, Source
-from nmlzip.api.turns import Unpicklable
+from nmlzip.api.turns import Unpicklable, inherited
 from nmlzip.api.writing import Writer
 from nmlzip.container.encoding import StreamEncoder
 
@@ -32,9 +35,14 @@ class NMLZipFile(Unpicklable, io.BufferedIOBase):
     "a", with or without "b". Writing takes the options of `compress`, and reading those of `Decompressor`.
     """
 
+    mode = "rb"
     _reader: io.BufferedReader | None = None
     _writer: Writer | None = None
+    _appender: Appender | None = None
     _owned: IO[bytes] | None = None
+    _is_keeping_house = False
+    _is_inherited = False
+    _orphaned = False  # data that was written before a fork, or refused after it, which this copy cannot save
 
     def __init__(self, filename: File, mode: str = "r", **options: Unpack[EncodingOptions]) -> None:
         if mode not in _MODES:
@@ -48,29 +56,41 @@ class NMLZipFile(Unpicklable, io.BufferedIOBase):
             self._reader = io.BufferedReader(DecodedStream(source, resources, side), _READ_BUFFER)
         else:
             encoder = StreamEncoder(*for_encoding(options))  # bad options must not cost an existing file
-            self._writer = Writer(encoder, self._attach(filename, f"{mode[0]}b", "write"))
-            _open_writers.add(self)
+            sink = self._attach(filename, f"{mode[0]}b", "write")
+            if mode[0] == "a":
+                sink = self._appender = self._appending_to(sink)
+            self._writer = Writer(encoder, sink)
+        open_files.add(self)
 
     def _attach(self, filename: File, mode: str, method: str) -> Any:
         file: Any = filename
         if isinstance(filename, str | bytes | os.PathLike):
-            file = self._owned = builtins.open(filename, mode)  # noqa: SIM115 (`close` closes it)
+            # A forked child would write its copy of a buffer a second time.
+            buffering = -1 if mode == "rb" else 0
+            file = self._owned = builtins.open(filename, mode, buffering)  # noqa: SIM115 (`close` closes it)
         elif not hasattr(filename, method) or isinstance(filename, io.TextIOBase):
             raise TypeError(f"filename must be a path, or a binary file object with a {method} method")
         if hasattr(file, "name"):
             self.name = file.name
         return file
 
+    def _appending_to(self, sink: Any) -> Appender:
+        try:
+            return Appender(sink, must_be_nml=sink is self._owned)
+        except BaseException:
+            self.close()
+            raise
+
     def readable(self) -> bool:
         self._check_open()
-        return self._reader is not None
+        return self.mode == "rb"
 
     def writable(self) -> bool:
-        self._check_open()
-        return self._writer is not None
+        return not self.readable()
 
     def seekable(self) -> bool:
-        return self.readable() and self._reading().seekable()
+        # A text wrapper writes a byte-order mark only if its file can seek, and is at 0.
+        return self._reading().seekable() if self.readable() else self._is_wrappers_call()
 
     def read(self, size: int | None = -1) -> bytes:
         return self._reading().read(-1 if size is None or size < 0 else size)
@@ -93,59 +113,119 @@ class NMLZipFile(Unpicklable, io.BufferedIOBase):
         return self._reading().seek(offset, whence)
 
     def tell(self) -> int:
-        self._check_open()
-        return self._reading().tell() if self._writer is None else self._writer.position
+        if self._writer is None:
+            return self._reading().tell()
+        if self._appender is not None and self._appender.follows_data and self._is_wrappers_call():
+            return 1  # anything but the start
+        return self._writer.position
 
     def write(self, data: Data) -> int:
         if self._writer is None:
-            self._check_open()
+            self._orphaned = self._is_inherited
+            self._check_usable()
             raise io.UnsupportedOperation("the file is not open for writing")
         return self._writer.write(data)
 
     def flush(self) -> None:
-        """Flush the finished blocks to the file. The current block goes on, so the bytes do not depend on flushes."""
-        self._check_open()
-        if self._writer is not None:
-            self._writer.flush()
+        """End the current block, so that all that was written can be read from the file. The stream goes on."""
+        if self.writable() and not self._is_wrappers_call():
+            self._check_usable()
+            if self._writer is not None:
+                self._writer.flush()
 
     def close(self) -> None:
         """Finish the stream, and close the file if it was opened by name."""
-        try:
+        with ExitStack() as afterwards:
+            afterwards.callback(self._let_go)
+            if self._appender is not None:
+                afterwards.callback(self._appender.release)
             if self._reader is not None:
                 self._reader.close()
             if self._writer is not None:
                 self._writer.finish()
-        finally:
-            self._reader = self._writer = None  # a file object that only this one holds now closes itself
+            if self._orphaned and self.mode == "wb":
+                raise inherited()
+
+    def _let_go(self) -> None:
+        self._reader = self._writer = self._appender = None  # a file object that only this one holds now closes itself
+        self._orphaned = False
+        with self._housekeeping():
             super().close()
-            if self._owned is not None:
-                self._owned.close()
+        if self._owned is not None:
+            self._owned.close()
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        self._orphaned &= kind is None  # a child that leaves by `sys.exit` does not mean to finish the file
+        self.close()
 
     def __del__(self) -> None:
         is_forgotten = self._writer is not None and not self.closed
+        self._orphaned = False
         self.close()
         if is_forgotten:
             warnings.warn(f"unclosed {self!r}", ResourceWarning, stacklevel=2, source=self)
+
+    @contextmanager
+    def _housekeeping(self) -> Iterator[None]:
+        """While a wrapper sets itself up or closes. Its calls are not the user's, and must not change the bytes."""
+        before, self._is_keeping_house = self._is_keeping_house, True
+        try:
+            yield
+        finally:
+            self._is_keeping_house = before
+
+    def _is_wrappers_call(self) -> bool:
+        return self._is_keeping_house
+
+    def _disown(self) -> None:
+        """In a forked child. Another thread may have held any lock, so this takes none."""
+        if self._reader is not None:
+            io.RawIOBase.close(self._reader.raw)  # type: ignore[arg-type]
+        if self._writer is not None:
+            self._orphaned = self._writer.holds_data
+        if self._appender is not None:
+            self._appender.drop()
+        if self._owned is not None:
+            getattr(self._owned, "raw", self._owned).close()
+        _parents_objects.append((self._reader, self._writer))
+        self._reader = self._writer = self._appender = self._owned = None
+        self._is_inherited = True
 
     def _check_open(self) -> None:
         if self.closed:
             raise ValueError("I/O operation on closed file")
 
+    def _check_usable(self) -> None:
+        self._check_open()
+        if self._is_inherited:
+            raise inherited()
+
     def _reading(self) -> io.BufferedReader:
         if self._reader is None:
-            self._check_open()
+            self._check_usable()
             raise io.UnsupportedOperation("the file is not open for reading")
         return self._reader
 
 
-_open_writers: Final[weakref.WeakSet[NMLZipFile]] = weakref.WeakSet()
+open_files: Final[weakref.WeakSet[Any]] = weakref.WeakSet()  # with their text wrappers; each has `_disown`
+_parents_objects: Final[list[object]] = []  # kept, since dropping them might close the caller's file objects
+
+
+def _disown_open_files() -> None:
+    for file in list(open_files):
+        file._disown()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_disown_open_files)
 
 
 @atexit.register
 def _finish_open_writers() -> None:
     """Python collects them too late: by then the modules that code their last block cannot be imported."""
-    for file in [file for file in _open_writers if not file.closed]:
-        _flush_wrappers(file)
+    for file in [file for file in open_files if isinstance(file, NMLZipFile) and file._writer is not None]:
+        with file._housekeeping():
+            _flush_wrappers(file)
         file.__del__()
 
 
@@ -154,43 +234,3 @@ def _flush_wrappers(file: io.IOBase) -> None:
         if isinstance(wrapper, io.TextIOWrapper | io.BufferedWriter):
             _flush_wrappers(wrapper)
             wrapper.flush()
-
-
-@overload
-def open(
-    filename: File,
-    mode: Literal["r", "w", "x", "a", "rb", "wb", "xb", "ab"] = "rb",
-    **options: Unpack[EncodingOptions],
-) -> NMLZipFile: ...
-@overload
-def open(
-    filename: File,
-    mode: Literal["rt", "wt", "xt", "at"],
-    *,
-    encoding: str | None = None,
-    errors: str | None = None,
-    newline: str | None = None,
-    **options: Unpack[EncodingOptions],
-) -> io.TextIOWrapper: ...
-@overload
-def open(filename: File, mode: str, **options: Any) -> NMLZipFile | io.TextIOWrapper: ...
-def open(
-    filename: File,
-    mode: str = "rb",
-    *,
-    encoding: str | None = None,
-    errors: str | None = None,
-    newline: str | None = None,
-    **options: Any,
-) -> NMLZipFile | io.TextIOWrapper:
-    """Open a `.nml` file: as an `NMLZipFile`, or with "t" in `mode` as text."""
-    if "t" not in mode:
-        if (encoding, errors, newline) != (None, None, None):
-            raise ValueError("encoding, errors and newline are only for text mode")
-        return NMLZipFile(filename, mode, **options)
-    if "b" in mode:
-        raise ValueError(f"invalid mode: {mode!r}")
-    encoding = io.text_encoding(encoding)
-    io.TextIOWrapper(io.BytesIO(), encoding, errors, newline)  # raises before the file is created or emptied
-    file: Any = NMLZipFile(filename, mode.replace("t", "", 1), **options)
-    return io.TextIOWrapper(file, encoding, errors, newline)

@@ -21,13 +21,13 @@ class Compressor(Unpicklable):
 
     def compress(self, data: Data) -> bytes:
         """Take more input, and return the frames that are complete. Most calls return nothing."""
-        with self._turns.lock, byte_view(data) as view:
+        with self._turns.own_lock(), byte_view(data) as view:
             self._check_open()
             return self._turns.run(b"".join, self._encoder.feed(view))
 
     def flush(self) -> bytes:
         """End the stream, and return the rest of it."""
-        with self._turns.lock:
+        with self._turns.own_lock():
             self._check_open()
             rest = self._turns.run(b"".join, self._encoder.finish())
             self._flushed = True
@@ -66,7 +66,7 @@ class Decompressor(Unpicklable):
     def decompress(self, data: Data, max_length: int = -1) -> bytes:
         """Take more input, and return the checked bytes that it completes: at most `max_length`, unless negative."""
         room = operator.index(max_length)
-        with self._turns.lock, byte_view(data) as view:
+        with self._turns.own_lock(), byte_view(data) as view:
             if self._eof:
                 raise EOFError("the end of the stream has already been reached")
             return self._turns.run(self._decompress, view, sys.maxsize if room < 0 else room)

@@ -19,7 +19,10 @@ class Listing(NamedTuple):
 
 def inspect(source: Source) -> Listing:
     """Check the framing of the rest of `source` and sum it up, without decoding. Seeks over the bodies if it can."""
-    parser = Parser(Mark())
+    return list_frames(source, Parser(Mark()))
+
+
+def list_frames(source: Source, parser: Parser) -> Listing:
     streams = blocks = memory = 0
     models: dict[str, None] = {}
     for frame in walk_frames(source, parser):

@@ -1,20 +1,24 @@
-"""Save the intact blocks of a damaged file."""
+"""Save the intact blocks of a damaged file, and the start of a block that is cut."""
 
-import io
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import IO, Any, Final, NamedTuple, Unpack
+from itertools import pairwise
+from typing import IO, Final, NamedTuple, Unpack
+
+import numpy as np
 
 from nmlzip.api.arguments import DecodingOptions, for_decoding
-from nmlzip.api.transport import READ_SIZE, Sink, Source, can_seek, read_pieces, read_some, write_all
-from nmlzip.container.blocks import decoding_memory, undeclared_memory
+from nmlzip.api.transport import READ_SIZE, Sink, Source, Window, can_seek, read_pieces, write_all
+from nmlzip.container.blocks import decoding_memory, is_cut, salvage_block, salvaging_memory, undeclared_memory
 from nmlzip.container.decoding import decoding_job
 from nmlzip.container.header import Header, Place
-from nmlzip.container.parser import Frame
+from nmlzip.container.parser import Frame, is_padding
 from nmlzip.container.remains import Stream, find_frames, sort_into_streams
-from nmlzip.container.workers import Resources, Workers
+from nmlzip.container.workers import Job, Resources, Workers
 from nmlzip.errors import DamagedError, UnsupportedError
-from nmlzip.methods.base import Bytes, SideInputs
+from nmlzip.methods.base import Bytes, Salvaged, SideInputs
+from nmlzip.models.options import MAX_BLOCK_SIZE
 
 # Headers may lie, so the zeros that they can ask for are limited, in proportion to the file.
 _FREE_ZEROS: Final = 1 << 30
@@ -38,15 +42,33 @@ class Lost(NamedTuple):
         return f"bytes {self.start} to {self.start + self.size - 1}"
 
 
+class Unchecked(Lost):
+    """A range of the output that came from a block that is cut. It is right if the cut is that block's only damage."""
+
+    __slots__ = ()
+
+
 class _Output:
     def __init__(self, sink: Sink, zeros_allowed: int) -> None:
         self.lost: list[Lost] = []
         self._sink, self._zeros_allowed = sink, zeros_allowed
         self._position = 0
 
-    def write(self, data: memoryview) -> None:
+    def write(self, data: memoryview) -> int:
         write_all(self._sink, data)
         self._position += len(data)
+        return len(data)
+
+    def write_known(self, block: Salvaged) -> int:
+        """Up to the last known byte. Returns how far that is."""
+        edges = np.flatnonzero(np.diff(block.known, prepend=False, append=False)).tolist()
+        for start, stop in pairwise([0, *edges]):
+            if stop > start and block.known[start]:
+                self.lost.append(Unchecked(self._position, stop - start))
+                self.write(block.data[start:stop].data)
+            else:
+                self.fill(stop - start)
+        return edges[-1] if edges else 0
 
     def fill(self, size: int) -> None:
         if size > self._zeros_allowed:
@@ -63,46 +85,27 @@ class _Output:
             self.lost.append(Lost(self._position, None))
 
 
-class _Window:
-    """Random access to a seekable file, from where it stood."""
-
-    def __init__(self, file: Any) -> None:
-        self._file, self._origin = file, file.tell()
-        file.seek(0, io.SEEK_END)
-        self.size: int = file.tell() - self._origin
-
-    def read(self, position: int, size: int) -> bytes:
-        self._file.seek(self._origin + position)
-        data = io.BytesIO()
-        while data.tell() < size and data.write(read_some(self._file, size - data.tell())):
-            pass
-        return data.getvalue()
-
-    def has_stray_bytes(self, start: int, stop: int) -> bool:
-        padding = b"\0" if start else b""  # it may only follow a stream
-        return any(self.read(at, min(READ_SIZE, stop - at)).strip(padding) for at in range(start, stop, READ_SIZE))
-
-
 def recover(source: Source, sink: Sink, **options: Unpack[DecodingOptions]) -> list[Lost]:
     """Write every intact block of `source` at its offset, with zeros for the rest, and return what was lost.
 
+    Of a block that is cut short, it writes what can be decoded, and lists that as `Unchecked`.
     A source that cannot seek is first copied to a temporary file.
     """
     resources, side = for_decoding(options)
     with _seekable(source) as file:
-        window = _Window(file)
+        window = Window(file)
         streams = sort_into_streams(find_frames(window.read, window.size))
         if not streams:
             raise DamagedError("no block header of a .nml file is intact, so nothing can be recovered")
         output = _Output(sink, _FREE_ZEROS + _ZEROS_PER_BYTE * window.size)
-        covered = 0
+        decoding, covered, stream_start = _Decoding(window, resources, side), 0, 0
         for stream in streams:
             # Stray bytes before a whole beginning may be all that is left of another stream.
-            if stream.has_beginning and window.has_stray_bytes(covered, stream.start):
+            if stream.has_beginning and _has_stray_bytes(window, range(covered, stream.start), stream_start):
                 output.lose_count()
-            _write_stream(stream, _decode(stream.frames, window, resources, side), output)
-            covered = max(covered, stream.stop)
-        if window.has_stray_bytes(covered, window.size):
+            _write_stream(stream, decoding.blocks(stream), output)
+            covered, stream_start = max(covered, stream.stop), stream.start
+        if _has_stray_bytes(window, range(covered, window.size), stream_start):
             output.lose_count()
     return output.lost
 
@@ -120,57 +123,80 @@ def _seekable(source: Source) -> Iterator[Source | IO[bytes]]:
         yield copy
 
 
-def _write_stream(stream: Stream, blocks: Iterator[tuple[Header, Bytes]], output: _Output) -> None:
-    expected = Place()
+def _write_stream(stream: Stream, blocks: Iterator[tuple[Header, Bytes | Salvaged]], output: _Output) -> None:
+    expected, written = Place(), 0
     for header, data in blocks:
         if header.place.offset < expected.offset:  # a second copy
             continue
         if header.place.offset == expected.offset and header.place != expected:  # one of the two is a stranger
             output.lose_count()
-        output.fill(header.place.offset - expected.offset)
-        output.write(data.data)
-        expected = header.next_place
-    output.fill(stream.size - expected.offset)
+        if isinstance(data, Salvaged) and not data.known.any():
+            continue
+        output.fill(header.place.offset - written)
+        count = output.write_known(data) if isinstance(data, Salvaged) else output.write(data.data)
+        expected, written = header.next_place, header.place.offset + count
+    output.fill(stream.size - written)
     if not stream.has_end:
         output.lose_count()
 
 
-def _decode(
-    frames: list[Frame], window: _Window, resources: Resources, side: SideInputs
-) -> Iterator[tuple[Header, Bytes]]:
-    """The blocks that pass their checksums."""
-    workers: Workers[Bytes] = Workers(resources)
-    headers: list[Header] = []
+def _has_stray_bytes(window: Window, between: range, stream_start: int) -> bool:
+    """Whether these bytes, which belong to no stream, are anything but the padding of the one before."""
+    if not between:
+        return False
+    if not between.start or not is_padding(between, stream_start):
+        return True
+    return any(window.read(at, min(READ_SIZE, between.stop - at)).strip(b"\0") for at in between[::READ_SIZE])
 
-    def oldest() -> Iterator[tuple[Header, Bytes]]:
-        header = headers.pop(0)
-        with suppress(*_UNREADABLE):
-            yield header, workers.take()
 
-    try:
-        for frame in frames:
-            if (memory := _memory(frame, window)) is None:
-                continue
-            workers.require(memory)
-            body = window.read(frame.mark.position + frame.header_size, frame.header.body_size)
-            try:
-                memory += undeclared_memory(frame.header, body)
-            except _UNREADABLE:
-                continue
-            workers.require(memory)
-            while not workers.has_room(memory):
+class _Decoding:
+    """Decodes what is left of one stream after another."""
+
+    def __init__(self, window: Window, resources: Resources, side: SideInputs) -> None:
+        self._window, self._resources, self._side = window, resources, side
+        # A cut block takes time by its stated size, however little is left of it.
+        self._cut_bytes_allowed = MAX_BLOCK_SIZE + _ZEROS_PER_BYTE * window.size
+
+    def blocks(self, stream: Stream) -> Iterator[tuple[Header, Bytes | Salvaged]]:
+        """Those that pass their checksums, and what can be read of a last one that is cut."""
+        workers: Workers[Bytes | Salvaged] = Workers(self._resources)
+        headers: deque[Header] = deque()
+
+        def oldest() -> Iterator[tuple[Header, Bytes | Salvaged]]:
+            header = headers.popleft()
+            with suppress(*_UNREADABLE):
+                yield header, workers.take()
+
+        try:
+            for frame in stream.frames:
+                if (job := self._job(frame, stream, workers.require)) is None:
+                    continue
+                while not workers.has_room(job.memory):
+                    yield from oldest()
+                workers.submit(job)
+                headers.append(frame.header)
+            while workers:
                 yield from oldest()
-            workers.submit(decoding_job(frame, body, memory, side))
-            headers.append(frame.header)
-        while workers:
-            yield from oldest()
-    finally:
-        workers.stop()
+        finally:
+            workers.stop()
 
-
-def _memory(frame: Frame, window: _Window) -> int | None:
-    """None for a frame that has nothing to decode."""
-    if frame.header.size and frame.end.position <= window.size:
-        with suppress(*_UNREADABLE):
-            return decoding_memory(frame.header, frame.recipe)
-    return None
+    def _job(self, frame: Frame, stream: Stream, require: Callable[[int], None]) -> Job | None:
+        """None for a frame that has nothing to decode."""
+        header, start, is_last = frame.header, frame.mark.position + frame.header_size, frame is stream.last
+        stop = min(frame.end.position, (stream.limit if is_last else None) or self._window.size)
+        if not header.size or stop <= start or (stop < frame.end.position and not is_last):
+            return None
+        try:
+            require(memory := decoding_memory(header, frame.recipe))
+            body = self._window.read(start, stop - start)
+            require(memory := memory + undeclared_memory(header, body))
+        except _UNREADABLE:
+            return None
+        if not (is_last and is_cut(header, body) and header.size <= self._cut_bytes_allowed):
+            return decoding_job(frame, body, memory, self._side) if len(body) == header.body_size else None
+        self._cut_bytes_allowed -= header.size
+        job = decoding_job(frame, body, memory + salvaging_memory(header), self._side)
+        if job.memory > self._resources.memlimit and len(body) == header.body_size:  # it may well be intact
+            return job._replace(memory=memory)
+        require(job.memory)
+        return job._replace(function=salvage_block)

@@ -7,6 +7,7 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from nmlzip.api.reading import read_blocks, walk_frames
+from nmlzip.api.recent import RecentBlocks
 from nmlzip.api.transport import can_seek
 from nmlzip.api.turns import Turns
 from nmlzip.container.decoding import StreamDecoder
@@ -27,13 +28,18 @@ class _Blocks:
         self._marks = [Mark()]  # before each frame that a seek has passed
         self._resume = Mark()
         self._blocks: Generator[memoryview, None, None] | None = None
+        self._decoder: StreamDecoder | None = None
+        self.spare_memory = resources.memlimit  # what decoding has not needed so far
 
     def next(self) -> memoryview:
         """Empty at the end."""
-        if self._blocks is None:
+        if self._blocks is None or self._decoder is None:
             parser = self._parser_at(self._resume)
-            self._blocks = read_blocks(self._source, parser, StreamDecoder(parser, self._resources, self._side))
-        return next(self._blocks, memoryview(b""))
+            self._decoder = StreamDecoder(parser, self._resources, self._side)
+            self._blocks = read_blocks(self._source, parser, self._decoder)
+        block = next(self._blocks, memoryview(b""))
+        self.spare_memory = min(self.spare_memory, self._resources.memlimit - self._decoder.peak_memory)
+        return block
 
     def go_to(self, offset: float) -> tuple[int, bool]:
         """Make the block that holds `offset` the next. Returns where it starts, and False if that is the end."""
@@ -52,7 +58,7 @@ class _Blocks:
     def stop(self) -> None:
         if self._blocks is not None:
             self._blocks.close()
-            self._blocks = None
+            self._blocks = self._decoder = None
 
     def _parser_at(self, mark: Mark) -> Parser:
         if self._origin is not None:
@@ -61,14 +67,16 @@ class _Blocks:
 
 
 class DecodedStream(io.RawIOBase):
-    """Holds one decoded block. A seek decodes nothing."""
+    """Holds one decoded block, and once it has gone back, the last few too. A seek decodes nothing."""
 
     def __init__(self, source: Any, resources: Resources, side: SideInputs) -> None:
         self._blocks = _Blocks(source, resources, side)
         self._turns = Turns(self._blocks.stop)
         self._source = source
         self._block = memoryview(b"")
-        self._start = 0  # of the block; `_blocks` goes on from its end
+        self._start = 0  # of the block
+        self._next = 0  # where the block that `_blocks` gives next starts
+        self._recent: RecentBlocks | None = None
         self._position = 0
 
     def readable(self) -> bool:
@@ -93,7 +101,7 @@ class DecodedStream(io.RawIOBase):
 
     def close(self) -> None:
         self._blocks.stop()
-        self._block = memoryview(b"")
+        self._block, self._recent = memoryview(b""), None
         super().close()
 
     def _read_into(self, target: memoryview) -> int:
@@ -110,25 +118,47 @@ class DecodedStream(io.RawIOBase):
 
     def _read(self, size: int | None) -> memoryview:
         if self._position >= self._start + len(self._block):
-            self._start += len(self._block)
-            self._block = memoryview(b"")  # freed before the next is decoded
-            self._block = self._blocks.next()
+            self._load_block()
         data = self._block[self._position - self._start :][:size]
         self._position += len(data)
         return data
+
+    def _load_block(self) -> None:
+        end = self._start + len(self._block)
+        if self._enter_recent(self._position):
+            return
+        self._leave_block()  # first, so that it is freed before the next is decoded
+        if end != self._next:
+            self._next, _ = self._blocks.go_to(self._position)
+        self._start, self._block = self._next, self._blocks.next()
+        self._next += len(self._block)
 
     def _seek(self, offset: int, whence: int) -> int:
         """As with `lzma`, a position outside the data becomes its start or its end."""
         if whence == io.SEEK_CUR:
             offset += self._position
         elif whence == io.SEEK_END:
-            offset += self._leave_block(float("inf"))
+            self._next, _ = self._blocks.go_to(float("inf"))
+            offset += self._next
         offset = max(0, offset)
-        is_at_hand = self._start <= offset <= self._start + len(self._block)
-        self._position = offset if is_at_hand else self._leave_block(offset)
-        return self._position
+        if offset < self._start and self._recent is None:
+            self._recent = RecentBlocks()
+        if not self._start <= offset <= self._start + len(self._block) and not self._enter_recent(offset):
+            self._leave_block()
+            self._next, is_inside = self._blocks.go_to(offset)
+            self._start = self._next
+            offset = offset if is_inside else self._start
+        self._position = offset
+        return offset
 
-    def _leave_block(self, offset: float) -> int:
+    def _enter_recent(self, offset: int) -> bool:
+        if self._recent is None or (found := self._recent.take(offset)) is None:
+            return False
+        self._leave_block()
+        self._start, self._block = found
+        return True
+
+    def _leave_block(self) -> None:
+        if self._recent is not None:
+            self._recent.keep(self._start, self._block, self._blocks.spare_memory)
         self._block = memoryview(b"")
-        self._start, is_inside = self._blocks.go_to(offset)
-        return int(offset) if is_inside else self._start

@@ -67,3 +67,19 @@ def write_all(sink: Any, data: bytes | memoryview) -> None:
         if not written:
             select.select([], [sink], [])
         data = memoryview(data)[written:]
+
+
+class Window:
+    """Random access to a seekable file, from where it stood."""
+
+    def __init__(self, file: Any) -> None:
+        self._file, self._origin = file, file.tell()
+        file.seek(0, io.SEEK_END)
+        self.size: int = file.tell() - self._origin
+
+    def read(self, position: int, size: int) -> bytes:
+        self._file.seek(self._origin + position)
+        data = io.BytesIO()
+        while data.tell() < size and data.write(read_some(self._file, size - data.tell())):
+            pass
+        return data.getvalue()

@@ -1,5 +1,6 @@
-"""What the stateful objects have in common: calls take turns, and one failure is final."""
+"""What the stateful objects have in common: calls take turns, one failure is final, and they serve one process."""
 
+import os
 import threading
 from collections.abc import Callable
 from typing import Any, NoReturn, TypeVar
@@ -9,15 +10,27 @@ from nmlzip.errors import NMLZipError
 Result = TypeVar("Result")
 
 
+def inherited() -> NMLZipError:
+    """A child has none of its parent's threads, and both would move the one position in a file."""
+    return NMLZipError("this object was made before a fork, and only the parent can use it; make a new one here")
+
+
 class Turns:
     def __init__(self, on_failure: Callable[[], None]) -> None:
         self.lock = threading.RLock()
+        self._process = os.getpid()
         self._on_failure = on_failure
         self._failure: tuple[type[Exception], tuple[Any, ...]] | None = None  # no traceback, which would hold tables
 
     @property
     def failed(self) -> bool:
         return self._failure is not None
+
+    def own_lock(self) -> "threading.RLock":
+        """The lock, for an object that may have come through a fork with it held."""
+        if self._process != os.getpid():
+            raise inherited()
+        return self.lock
 
     def check(self) -> None:
         if self._failure is not None:

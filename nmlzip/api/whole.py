@@ -51,8 +51,13 @@ def decompress_stream(
     source: Source, sink: Sink | None, *, max_output: int | None = None, **options: Unpack[DecodingOptions]
 ) -> Sizes:
     """Decompress the rest of `source` to `sink`, or with None only check it. No unchecked byte is written."""
-    parser = Parser(Mark())
     limit = None if max_output is None else count("max_output", max_output)
+    return decode_frames(source, sink, Parser(Mark()), options, limit)
+
+
+def decode_frames(
+    source: Source, sink: Sink | None, parser: Parser, options: DecodingOptions, limit: int | None = None
+) -> Sizes:
     decoder = StreamDecoder(parser, *for_decoding(options), max_output=limit)
     with closing(read_blocks(source, parser, decoder)) as blocks:
         for block in blocks:

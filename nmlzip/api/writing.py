@@ -1,6 +1,5 @@
 """Push bytes through an encoder into a file object."""
 
-import os
 from collections.abc import Iterable
 from typing import Any, Final
 
@@ -26,9 +25,8 @@ class Writer:
     def __init__(self, encoder: StreamEncoder, sink: Any) -> None:
         self._encoder, self._sink = encoder, sink
         self._turns = Turns(encoder.stop)
-        self._process = os.getpid()
         self._finished = False
-        self._fed = 0
+        self._fed = self._flushed = 0
         self._short_writes = bytearray()  # gathered, since feeding the encoder line by line would be slow
         self._gather_below = _GATHERED  # 0 during a step that may fail, and so for good if it does
 
@@ -36,6 +34,11 @@ class Writer:
     def position(self) -> int:
         with self._turns.lock:
             return self._fed + len(self._short_writes)
+
+    @property
+    def holds_data(self) -> bool:
+        """Whether anything was written since the last flush. It takes no lock."""
+        return self._fed + len(self._short_writes) > self._flushed
 
     def write(self, data: Data) -> int:
         with self._turns.lock:
@@ -50,13 +53,13 @@ class Writer:
 
     def flush(self) -> None:
         with self._turns.lock:
-            if not (self._finished or self._turns.failed):
+            if not self._finished:
                 self._turns.run(self._flush)
 
     def finish(self) -> None:
-        """After a failure there is no end marker, so the file reads as cut. Nor does a forked copy write one."""
+        """After a failure there is no end marker, so the file reads as cut."""
         with self._turns.lock:
-            is_due = not (self._finished or self._turns.failed) and self._process == os.getpid()
+            is_due = not (self._finished or self._turns.failed)
             self._finished, self._gather_below = True, 0
             if is_due:
                 self._turns.run(self._finish)
@@ -69,8 +72,10 @@ class Writer:
     def _flush(self) -> None:
         self._gather_below = 0
         self._feed(b"")
+        write_pieces(self._sink, self._encoder.flush())
         if hasattr(self._sink, "flush"):
             self._sink.flush()
+        self._flushed = self._fed
         self._gather_below = _GATHERED
 
     def _finish(self) -> None:

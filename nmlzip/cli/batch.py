@@ -13,12 +13,14 @@ from nmlzip.cli.conversion import Conversion, Outcome
 from nmlzip.cli.operands import Operand, expand
 from nmlzip.cli.outcomes import Teller
 from nmlzip.cli.progress import Progress, showing
-from nmlzip.cli.settings import SUFFIX, Action, Settings
+from nmlzip.cli.settings import Action, Settings
 from nmlzip.cli.streams import STDERR, STDIN, STDOUT
 from nmlzip.errors import LimitError
+from nmlzip.kernels import address_space
 
 _SMALL_FILE: Final = 1 << 24  # a block or two, which cannot keep many threads busy
 _BYTES_PER_THREAD: Final = 1 << 12  # coding these takes as long as a file's set-up, which holds the GIL
+_SPACE_PER_THREAD: Final = 1 << 30  # of what a `ulimit` leaves: about what the highest level takes
 
 
 def run_batch(paths: Iterable[str], settings: Settings, threads: int, memory: int | None, scheduler: str | None) -> int:
@@ -59,7 +61,7 @@ class _Independence:
 
     def __init__(self, settings: Settings) -> None:
         self._is_possible = settings.output is None and settings.action is not Action.LIST
-        self._compressing = settings.compressing
+        self._settings = settings
         self._seen: set[tuple[int, int]] = set()
 
     def __call__(self, operand: Operand) -> bool:
@@ -68,8 +70,9 @@ class _Independence:
         identity = status.st_dev, status.st_ino
         is_new = identity not in self._seen
         self._seen.add(identity)
-        plain_name = operand.path if self._compressing else operand.path.removesuffix(SUFFIX)
-        return is_new and not plain_name.lower().endswith(SUFFIX)
+        settings = self._settings
+        plain_name = (None if settings.compressing else settings.without_suffix(operand.path)) or operand.path
+        return is_new and not plain_name.lower().endswith(tuple(suffix.lower() for suffix in settings.suffixes))
 
 
 class _Batch:
@@ -85,13 +88,14 @@ class _Batch:
         whole = choose_resources(threads=self._resources["threads"], memlimit=self._resources["memlimit"])
         mean_size = sum(operand.status.st_size for operand in operands if operand.status) // len(operands)
         count = min(whole.threads, len(operands), 2 + mean_size // _BYTES_PER_THREAD)
-        if count == 1 or "executor" in self._resources:
+        count = min(count, address_space.left_for_blocks() // _SPACE_PER_THREAD)
+        if count <= 1 or "executor" in self._resources:
             self.run_in_turn(operands)
             return
         share = self._resources | DecodingOptions(threads=whole.threads // count, memlimit=whole.memlimit // count)
         starved = []
         for outcome in _map_on_threads(lambda operand: self._run(operand, share), operands, count):
-            if isinstance(outcome.problem, LimitError):
+            if isinstance(outcome.problem, LimitError | MemoryError):
                 starved.append(outcome.operand)
             else:
                 self._teller.tell(outcome)

@@ -1,11 +1,14 @@
 """The reasons to leave a file alone. Each check raises a `Refusal` or an `OSError`."""
 
 import os
+import signal
 import stat
+import sys
+from contextlib import suppress
 
 from nmlzip.cli.messages import Refusal, Skip
 from nmlzip.cli.output import already_exists
-from nmlzip.cli.settings import SUFFIX, Settings, has_suffix
+from nmlzip.cli.settings import Settings
 from nmlzip.cli.streams import descriptor_named
 
 
@@ -17,13 +20,14 @@ def is_named_file(path: str, status: os.stat_result) -> bool:
 def name_beside(path: str, status: os.stat_result, settings: Settings) -> str:
     if not is_named_file(path, status):
         raise Skip("is not a regular file, skipped; use -c or -o to read it")
+    plain = settings.without_suffix(path)
     if not settings.compressing:
-        if not has_suffix(path):
-            raise Skip(f"is not named NAME{SUFFIX}, skipped; use -c or -o to decompress it")
-        return "./-" if path == f"-{SUFFIX}" else path.removesuffix(SUFFIX)
-    if has_suffix(path) and not settings.force:
-        raise Skip(f"already ends in {SUFFIX}, skipped; use -f to compress it again")
-    return path + SUFFIX
+        if plain is None:
+            raise Skip(f"is not named NAME{settings.suffix}, skipped; use -c or -o to decompress it")
+        return "./-" if plain == "-" else plain
+    if plain is not None and not settings.force:
+        raise Skip(f"already ends in {path.removeprefix(plain)}, skipped; use -f to compress it again")
+    return path + settings.suffix
 
 
 def check_removable(path: str, status: os.stat_result) -> None:
@@ -31,6 +35,31 @@ def check_removable(path: str, status: os.stat_result) -> None:
         raise Skip("is a symbolic link, skipped with --rm; use -f to remove only the link")
     if status.st_nlink > 1:
         raise Skip("has other hard links, skipped with --rm; use -f to remove this name")
+
+
+def check_no_writer(descriptor: int, status: os.stat_result) -> None:
+    """Whatever a program writes to a file after its removal is lost. Only Linux can tell."""
+    if sys.platform == "linux" and _may_have_writer(descriptor):
+        from glob import iglob
+
+        for link in iglob("/proc/[0-9]*/fd/*"):
+            with suppress(OSError):
+                if os.lstat(link).st_mode & stat.S_IWUSR and os.path.samestat(os.stat(link), status):
+                    process = link.split("/")[2]
+                    raise Skip(f"is open for writing in process {process}, skipped with --rm; use -f to remove it")
+
+
+def _may_have_writer(descriptor: int) -> bool:
+    """A lease is quick to ask for, and is refused while there is a writer, but for other reasons too."""
+    import fcntl
+
+    try:
+        fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)  # the usual signal for a broken lease would kill
+        fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+        fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+    except OSError as problem:
+        return isinstance(problem, BlockingIOError)
+    return False
 
 
 def check_distinct(source: os.stat_result, output: os.stat_result) -> None:

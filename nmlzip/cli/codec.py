@@ -11,7 +11,7 @@ from click.shell_completion import CompletionItem
 
 from nmlzip.cli import commands
 from nmlzip.cli.options import Decorator, level_options, model_options, resource_options, scheduler_option, stacked
-from nmlzip.cli.settings import Action, Settings
+from nmlzip.cli.settings import SUFFIX, Action, Settings
 from nmlzip.cli.streams import STDOUT, descriptor_named
 from nmlzip.version import __version__
 
@@ -40,7 +40,7 @@ Examples:
   nmlzip -dc log.nml | grep error       read through a pipe
   nmlzip -m snml --order 1 book         use one of the exact codes
   nmlzip --dtype int16 scan.raw         name the type of raw samples
-  nmlzip -d --recover -o saved bad.nml  rescue the intact blocks
+  nmlzip -d --recover -o saved bad.nml  rescue what is left
   eval "$(nmlzip --completion bash)"    complete with the Tab key
 """
 
@@ -56,7 +56,14 @@ class _Command(click.Command):
             is_value = re.sub(rf"^-[{flags}]+", "-", before) in valued
             if re.match(rf"-[{flags}]*(0|\d\d)", argument) and not is_value and not ctx.resilient_parsing:
                 ctx.fail(f"{argument} is no level: they go from -1 to -9")
-        return super().parse_args(ctx, args)
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as problem:
+            from nmlzip.cli.habits import advice
+
+            if instead := advice(problem.option_name):
+                ctx.fail(f"{problem.option_name} is not an option here: {instead}")
+            raise
 
 
 def _complete_operand(context: click.Context, _: click.Parameter, start: str) -> list[CompletionItem]:
@@ -92,15 +99,23 @@ def _flag(*names: str, help: str) -> Decorator:
 
 _parameters: Final = stacked(
     click.argument("files", nargs=-1, metavar="[FILE]...", shell_complete=_complete_operand),
-    _flag("-d", "--decompress", help="Restore the original."),
+    click.option("-d/-z", "--decompress/--compress", "--uncompress", help="Restore the original, or compress."),
     _flag("-t", "--test", help="Decode and check everything; write nothing."),
     _flag("-l", "--list", "listing", help="Show sizes, model and memory without decoding."),
-    _flag("--recover", help="Decode the intact blocks of a damaged file, with zeros for the rest. Needs -o or -c."),
-    _flag("-c", "--stdout", help="Write to standard output."),
+    _flag("--recover", help="Decode what is left of a damaged file, with zeros for the rest. Needs -o or -c."),
+    _flag("-c", "--stdout", "--to-stdout", help="Write to standard output."),
     click.option("-o", "--output", type=click.Path(readable=False), metavar="FILE", help="Write to this file."),
     click.option(" /-k", "--rm/--keep", "remove", help="Remove the source once its successor is verified, or keep it."),
-    _flag("-f", "--force", help="Replace outputs; allow terminals, .nml files and, with --rm, links."),
+    _flag(
+        "-f",
+        "--force",
+        help="Replace outputs; allow terminals, .nml files, and links with --rm. With -dc, copy other data.",
+    ),
     _flag("-r", "--recursive", help="Take the files in directories."),
+    click.option("-S", "--suffix", default=SUFFIX, metavar=".SUF", help=f"Use this suffix in place of {SUFFIX}."),
+    click.option(
+        "-n", "--no-name", is_flag=True, expose_value=False, help="Do nothing: no name or time is ever stored."
+    ),
     _flag("-q", "--quiet", help="Show no warnings or progress."),
     _flag("-v", "--verbose", help="Show a line for each file."),
     level_options,
@@ -135,6 +150,8 @@ def _output(output: str | None, stdout: bool) -> str | None:
 
 
 def _check(settings: Settings, files: tuple[str, ...]) -> None:
+    if not settings.suffix or os.sep in settings.suffix:
+        raise click.UsageError(f"-S needs the end of a file's name, such as .z, not '{settings.suffix}'")
     if settings.output not in (None, "-"):
         if len(files) > 1 or settings.recursive:
             raise click.UsageError("-o takes one input and no -r; use -c to write several streams")
@@ -155,7 +172,7 @@ def _run(files: tuple[str, ...], threads: int, memory: int | None, scheduler: st
     settings = Settings(
         action=_action(*map(given.pop, ("decompress", "test", "listing", "recover"))),
         output=_output(given.pop("output"), given.pop("stdout")),
-        **{name: given.pop(name) for name in ("force", "remove", "recursive", "quiet", "verbose")},
+        **{name: given.pop(name) for name in ("force", "remove", "recursive", "quiet", "verbose", "suffix")},
         coding={name: value for name, value in given.items() if value is not None},
     )
     _check(settings, files)

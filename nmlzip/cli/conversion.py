@@ -8,14 +8,21 @@ from io import FileIO
 from typing import Any, Final
 
 from nmlzip import api
+from nmlzip.api import transport
+from nmlzip.api.appending import Appender, writes_at_end
 from nmlzip.api.arguments import DecodingOptions
+from nmlzip.api.listing import list_frames
+from nmlzip.api.whole import decode_frames
 from nmlzip.cli import checks
 from nmlzip.cli.messages import Refusal
 from nmlzip.cli.operands import Operand
 from nmlzip.cli.output import already_exists, is_stream, new_file, open_stream
+from nmlzip.cli.rights import Original
 from nmlzip.cli.settings import Action, Settings
+from nmlzip.cli.sparse import SparseSink
 from nmlzip.cli.streams import STDIN, Sink, descriptor_named
 from nmlzip.coding.watch import Watcher
+from nmlzip.container.parser import Mark, Parser
 from nmlzip.errors import LimitError, NMLZipError, TrailingDataError
 
 _NO_SURPRISES: Final = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
@@ -28,7 +35,9 @@ class Outcome:
     output: str | None = None
     sizes: api.Sizes | None = None
     listing: api.Listing | None = None
-    lost: list[api.Lost] = field(default_factory=list)
+    lost: "list[api.Lost]" = field(default_factory=list)
+    gaps: list[range] = field(default_factory=list)  # zeros between streams that are no padding
+    copied: bool = False  # as it is, by -dcf
     changed: bool = False  # the source, while it was read
 
 
@@ -63,7 +72,7 @@ class Conversion:
                 removes = settings.remove and is_named_file and settings.action is not Action.RECOVER
                 self._write_file(source, status, output, removes)
         self._outcome.changed |= is_named_file and checks.has_changed(path, status)
-        if removes and not self._outcome.changed:
+        if removes and not (self._outcome.changed or self._outcome.gaps):
             self._remove()
 
     def _choose_output(self) -> str | None:
@@ -82,7 +91,7 @@ class Conversion:
 
     def _examine(self, source: FileIO) -> None:
         if self._settings.action is Action.LIST:
-            self._outcome.listing = api.inspect(source)
+            self._outcome.listing = list_frames(source, Parser(Mark(), self._outcome.gaps))
         else:
             self._code(source, None)
 
@@ -97,31 +106,60 @@ class Conversion:
             checks.check_distinct(status, target)
             if self._settings.compressing and not force:
                 checks.check_not_terminal(sink.descriptor)
+            self._outcome.output = sink.name
             try:
-                self._code(source, sink)
+                if self._settings.compressing and writes_at_end(sink.descriptor):
+                    self._append(source, sink)
+                elif self._settings.action is Action.DECOMPRESS and force and self._settings.output == "-":
+                    self._decode_or_copy(source, sink)
+                else:
+                    self._code(source, sink)
             except TrailingDataError as problem:
                 raise Refusal(f"{problem}; all the valid data before it was written") from None
+
+    def _append(self, source: FileIO, sink: Sink) -> None:
+        """For `>>`."""
+        try:
+            appender = Appender(sink, must_be_nml=False)
+        except NMLZipError as problem:
+            raise Refusal(f"{sink.name}: {problem}; write to another file") from None
+        try:
+            self._code(source, appender)
+        finally:
+            appender.release()
+
+    def _decode_or_copy(self, source: FileIO, sink: Sink) -> None:
+        from nmlzip.cli.foreign import Peeked, is_foreign
+
+        peeked = Peeked(source)
+        self._outcome.copied = not self._path.endswith(self._settings.suffixes) and is_foreign(peeked.start)
+        if not self._outcome.copied:
+            self._code(peeked, sink)
+            return
+        for piece in transport.read_pieces(peeked):
+            (self._resources["progress"] or Watcher()).advance(sink.write(piece))
 
     def _write_file(self, source: FileIO, status: os.stat_result, output: str, removes: bool) -> None:
         force = self._settings.force
         if removes and not force:
             checks.check_removable(self._path, status)
+            checks.check_no_writer(source.fileno(), status)
         checks.check_free(output, status, force)
-        like = status if checks.is_named_file(self._path, status) else None
+        like = Original(status, source.fileno()) if checks.is_named_file(self._path, status) else None
         with new_file(output, replace=force, like=like, durable=removes) as sink:
-            self._code(source, sink)
+            self._outcome.output = sink.name
+            self._code(source, sink if self._settings.compressing else SparseSink(sink))
             if removes and self._settings.compressing:
                 self._verify(source, status, sink)
 
-    def _code(self, source: FileIO, sink: Sink | None) -> None:
+    def _code(self, source: transport.Source, sink: transport.Sink | None) -> None:
         outcome = self._outcome
-        outcome.output = sink.name if sink else None
         if sink and self._settings.compressing:
             outcome.sizes = api.compress_stream(source, sink, **self._settings.coding, **self._resources)
         elif sink and self._settings.action is Action.RECOVER:
             outcome.lost = api.recover(source, sink, **self._resources)
         else:
-            outcome.sizes = api.decompress_stream(source, sink, **self._resources)
+            outcome.sizes = decode_frames(source, sink, Parser(Mark(), outcome.gaps), self._resources)
 
     def _verify(self, source: FileIO, status: os.stat_result, written: Sink) -> None:
         """Decode what was written, and compare it with a second reading of the source."""

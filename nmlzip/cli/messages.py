@@ -12,6 +12,7 @@ import click
 
 from nmlzip.cli.streams import STDERR
 from nmlzip.errors import NMLZipError
+from nmlzip.kernels import address_space
 from nmlzip.rendering.escaping import printable
 
 OK: Final = 0
@@ -25,6 +26,7 @@ _REMEDIES: Final[dict[int | None, str]] = {
     **dict.fromkeys([errno.ENOSPC, errno.EDQUOT], "make room, or write elsewhere"),
     **dict.fromkeys([errno.EROFS, errno.EFBIG], "write elsewhere"),
 }
+_OUT_OF_MEMORY: Final = "out of memory; try fewer threads, a higher ulimit, or a system with more memory"
 lock = threading.RLock()  # held while writing; a signal handler may take it again
 _status_width = 0  # of the line that `show_status` left on the terminal
 
@@ -44,12 +46,14 @@ def worst(statuses: Iterable[int]) -> int:
 def describe(problem: Exception) -> str:
     """Why something failed, without the file's name."""
     match problem:
+        case MemoryError() | OSError(errno=errno.ENOMEM):
+            return _OUT_OF_MEMORY
+        case ImportError() if not isinstance(problem, ModuleNotFoundError) and _is_cramped():
+            return _OUT_OF_MEMORY
         case OSError(strerror=str(cause), filename=str(), errno=number) if number in _REMEDIES:
             return f"{cause}; {_REMEDIES[number]}"
         case OSError(strerror=str(cause)):
             return cause
-        case MemoryError():
-            return "out of memory; try fewer threads, or state the limit with --memory"
         case click.UsageError(ctx=context) if context:
             return f"{problem.format_message().rstrip('.')}; see '{context.command_path} --help'"
         case click.ClickException():
@@ -59,6 +63,11 @@ def describe(problem: Exception) -> str:
     if sys.flags.dev_mode:
         raise problem
     return f"internal error, {problem!r}; run with PYTHONDEVMODE=1 for a traceback"
+
+
+def _is_cramped() -> bool:
+    """Whether a library may have failed to load only because it did not fit."""
+    return address_space.left() < address_space.LLVM_SIZE
 
 
 def error(name: str | None, text: str) -> int:

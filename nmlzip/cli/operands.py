@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from nmlzip.cli.messages import Skip
 from nmlzip.cli.output import TEMPORARY_NAME
-from nmlzip.cli.settings import Settings, has_suffix
+from nmlzip.cli.settings import Settings
 
 
 class Operand(NamedTuple):
@@ -25,6 +25,8 @@ def expand(paths: Iterable[str], settings: Settings) -> Iterator[Operand]:
     for path in paths:
         if path == "-":
             yield Operand(path)
+        elif not os.path.lexists(path):
+            yield _examined(_completed(path, settings), walked=False)
         elif not os.path.isdir(path):
             yield _examined(path, walked=False)
         elif not settings.recursive:
@@ -47,8 +49,20 @@ def _walk(top: str, settings: Settings) -> Iterator[Operand]:
                 pending += sorted(found, key=lambda item: os.fsencode(item[0]), reverse=True)
             except OSError as problem:
                 yield Operand(path, problem=problem)
-        elif has_suffix(path) != settings.compressing and not TEMPORARY_NAME.fullmatch(os.path.basename(path)):
+        elif _is_wanted(path, settings):
             yield _examined(path, walked=True)
+
+
+def _is_wanted(path: str, settings: Settings) -> bool:
+    is_plain = settings.without_suffix(path) is None
+    return is_plain == settings.compressing and not TEMPORARY_NAME.fullmatch(os.path.basename(path))
+
+
+def _completed(missing: str, settings: Settings) -> str:
+    """As with gzip, `-d notes` finds notes.nml."""
+    may_lack_suffix = not settings.compressing and os.path.basename(missing) and not settings.without_suffix(missing)
+    names = [missing + suffix for suffix in settings.suffixes if may_lack_suffix]
+    return next(filter(os.path.isfile, names), missing)
 
 
 def _examined(path: str, walked: bool) -> Operand:

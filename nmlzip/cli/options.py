@@ -35,6 +35,17 @@ def _size(text: str) -> int:
     return int((int(whole + fraction) << _UNIT_BITS[match[2] or ""]) // 10 ** len(fraction))
 
 
+def _memory(text: str) -> int:
+    """As for xz, 0 and max mean all that there is."""
+    from nmlzip.container.host import memory_limit
+
+    if text in ("0", "max"):
+        return memory_limit()
+    if re.fullmatch(r"([1-9]\d?|100)%", text):
+        return memory_limit() * int(text[:-1]) // 100
+    return _size(text)
+
+
 SIZE: Final = _Parsed("size", _size, "64K, 512M or 2GiB")
 _SHAPE: Final = _Parsed("shape", lambda text: tuple(map(int, re.split("[,x]", text))), "480,640")
 CLASS: Final = _Parsed("p,p,...", lambda text: tuple(map(float, text.split(","))), "0.2,0.4,0.6,0.8")
@@ -89,7 +100,13 @@ resource_options: Final = stacked(
     click.option(
         "-T", "--threads", type=click.IntRange(min=0), default=0, metavar="N", help="Threads; 0, the default, is all."
     ),
-    click.option("--memory", type=SIZE, help="The most memory for tables and buffers, such as 512M or 2GiB."),
+    click.option(
+        "-M",
+        "--memory",
+        "--memlimit",
+        type=_Parsed("size", _memory, "512M, 2GiB or 50%"),
+        help="The most memory for tables and buffers, such as 512M, 2GiB or 50%.",
+    ),
 )
 
 scheduler_option: Final = click.option(

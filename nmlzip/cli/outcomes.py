@@ -5,13 +5,15 @@ import os
 from contextlib import closing
 from typing import Final
 
+from nmlzip import api
 from nmlzip.api import Listing
 from nmlzip.cli import messages
 from nmlzip.cli.conversion import Outcome
 from nmlzip.cli.messages import OK, WARNING, Skip
 from nmlzip.cli.output import STDOUT_NAME, open_stream
 from nmlzip.cli.settings import Action, Settings
-from nmlzip.errors import DamagedError, LimitError, TrailingDataError
+from nmlzip.container.parser import describe_gap
+from nmlzip.errors import DamagedError, LimitError, OutOfMemoryError, TrailingDataError
 from nmlzip.rendering.escaping import printable
 
 _ROW: Final = "{:>7} {:>13} {:>13} {:>7} {:>9}  {:<12} {}\n"
@@ -39,8 +41,15 @@ class Teller:
             result = f"written to {outcome.output}" if outcome.output else "ok"
             ratio = _ratio(sizes.compressed, sizes.uncompressed)
             messages.note(name, f"{before:,} -> {after:,} bytes, ratio {ratio}, {result}")
+        if outcome.copied and self._settings.verbose:
+            messages.note(name, "is not .nml data, copied as it is")
         for lost in outcome.lost:
-            self._error(name, f"lost {lost}" + ("" if lost.size is None else "; filled with zeros"))
+            if isinstance(lost, api.Unchecked):
+                self._error(name, f"{lost} are unchecked; they were decoded from a block that is cut short")
+            else:
+                self._error(name, f"lost {lost}" + ("" if lost.size is None else "; filled with zeros"))
+        for zeros in outcome.gaps:
+            self._warn(name, f"{describe_gap(zeros)}; the other streams were read, and this file is kept")
         if outcome.changed:
             self._warn(name, "changed while it was read, and is kept; the result covers only the bytes that were read")
 
@@ -61,14 +70,16 @@ class Teller:
 
     def _remedy(self, problem: Exception) -> str:
         match problem:
-            case LimitError(__cause__=MemoryError()):
+            case OutOfMemoryError(__cause__=MemoryError()):
                 return "; try fewer threads, or a system with more memory"
+            case OutOfMemoryError():
+                return "; raise that limit, or use a system with more memory"
             case LimitError():
                 return "; allow more with --memory"
             case TrailingDataError():
                 return "; use -dc to get the valid data before it"
             case DamagedError() if self._settings.action is not Action.RECOVER:
-                return "; -d --recover saves any intact blocks"
+                return "; -d --recover saves what is left"
         return ""
 
     def _error(self, name: str, text: str) -> None:

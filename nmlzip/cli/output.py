@@ -3,24 +3,21 @@
 import errno
 import os
 import re
-import stat
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import Final
 
 from nmlzip.cli import signals
+from nmlzip.cli.rights import Original, set_metadata
 from nmlzip.cli.streams import STDOUT, Sink, blaming, descriptor_named
 
 STDOUT_NAME: Final = "(stdout)"
 # Not derived from the final name, which may already be as long as a name can be.
 TEMPORARY_NAME: Final = re.compile(r"\.nmlzip-[0-9a-f]{12}\.tmp")
 
-_UNSUPPORTED: Final = {errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP}
+_UNSUPPORTED: Final = {errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.ENOTTY, errno.EOPNOTSUPP}
 _BINARY: Final = getattr(os, "O_BINARY", 0)
-
-_UMASK: Final = os.umask(0o077)  # setting it is the only way to read it
-os.umask(_UMASK)
 
 _temporaries: set[str] = set()
 _creating = threading.RLock()
@@ -61,7 +58,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Sink]:
 
 
 @contextmanager
-def new_file(path: str, *, replace: bool, like: os.stat_result | None = None, durable: bool = False) -> Iterator[Sink]:
+def new_file(path: str, *, replace: bool, like: Original | None = None, durable: bool = False) -> Iterator[Sink]:
     """A hidden file, also open for reading, that takes the name `path` if the block ends without an exception.
 
     It gets the metadata of `like`. If `durable`, both it and its name are on the disk by the end.
@@ -71,7 +68,7 @@ def new_file(path: str, *, replace: bool, like: os.stat_result | None = None, du
     try:
         with closing(_create(temporary, path)) as sink:
             yield sink
-            _set_metadata(sink.descriptor, like)
+            set_metadata(sink.descriptor, folder, like)
             if durable:
                 with blaming(path):
                     _sync(sink.descriptor)
@@ -89,26 +86,6 @@ def _create(temporary: str, name: str) -> Sink:
     with _creating, blaming(name):
         _temporaries.add(temporary)
         return Sink(os.open(temporary, os.O_RDWR | os.O_CREAT | os.O_EXCL | _BINARY, 0o600), name)
-
-
-def _set_metadata(descriptor: int, like: os.stat_result | None) -> None:
-    """Each step may be refused, by the file system or for lack of rights."""
-    if os.name != "posix":
-        return
-    mode = 0o666 & ~_UMASK
-    if like:
-        mode = like.st_mode & 0o777
-        with suppress(OSError):
-            os.utime(descriptor, ns=(like.st_atime_ns, like.st_mtime_ns))
-        try:
-            os.fchown(descriptor, -1, like.st_gid)
-        except OSError:
-            mode &= ~stat.S_IRWXG | (mode & stat.S_IRWXO) << 3  # another group gets no more than "other"
-    with suppress(OSError):
-        os.fchmod(descriptor, mode)
-    if like:
-        with suppress(OSError):
-            os.fchown(descriptor, like.st_uid, -1)  # last, since the file is then no longer ours to change
 
 
 def _rename_if_free(temporary: str, path: str) -> None:
@@ -133,8 +110,20 @@ def _sync_folder(folder: str) -> None:
 
 
 def _sync(descriptor: int) -> None:
-    try:
+    """On macOS, `fsync` only hands the data to the drive, which may keep it in its cache."""
+    with _where_supported():
         os.fsync(descriptor)
+    with suppress(ImportError), _where_supported():
+        import fcntl
+
+        if hasattr(fcntl, "F_FULLFSYNC"):
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+
+
+@contextmanager
+def _where_supported() -> Iterator[None]:
+    try:
+        yield
     except OSError as problem:
         if problem.errno not in _UNSUPPORTED:
             raise

@@ -25,6 +25,7 @@ class Settings:
     recursive: bool
     quiet: bool
     verbose: bool
+    suffix: str  # of the files that it writes
     coding: dict[str, Any]  # the API's options that decide the compressed bytes
 
     @property
@@ -35,7 +36,12 @@ class Settings:
     def writes(self) -> bool:
         return self.action not in (Action.TEST, Action.LIST)
 
+    @property
+    def suffixes(self) -> tuple[str, ...]:
+        """Those that mark a compressed file."""
+        return self.suffix, SUFFIX
 
-def has_suffix(path: str) -> bool:
-    name = os.path.basename(path)
-    return name.endswith(SUFFIX) and name != SUFFIX
+    def without_suffix(self, path: str) -> str | None:
+        """None unless the name is that of a compressed file."""
+        name = os.path.basename(path)
+        return next((path.removesuffix(end) for end in self.suffixes if name.endswith(end) and name != end), None)

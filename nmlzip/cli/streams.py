@@ -40,6 +40,9 @@ class Sink:
     def __init__(self, descriptor: int, name: str) -> None:
         self.descriptor, self.name = descriptor, name
 
+    def fileno(self) -> int:
+        return self.descriptor
+
     def write(self, data: Any) -> int:
         rest = memoryview(data).cast("B")
         size = len(rest)

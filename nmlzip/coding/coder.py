@@ -4,8 +4,8 @@ A model's kernel is `code_chunk(coder, decoding, *arguments)`. It codes interval
 `intervals.py` until the chunk is full, and returns how many of its bytes are done.
 """
 
-from collections.abc import Callable, Iterator
-from typing import Final
+from collections.abc import Callable, Iterator, Sequence
+from typing import Final, Self
 
 import numpy as np
 
@@ -88,6 +88,23 @@ class Encoder:
         return payload
 
 
+class CutPayload(bytes):
+    """The whole words that are left of a payload. A `Decoder` reads `filler` for the others, and does not complain.
+
+    While every choice so far has come from real words, it shows its kernel's arguments to `follow` between chunks.
+    If that returns true, the chunks shrink towards the cut, so that the last call comes just before it.
+    """
+
+    filler: int
+    follow: Callable[[Sequence[Argument]], bool]
+    is_read = False
+
+    def __new__(cls, rest: memoryview, filler: int, follow: Callable[[Sequence[Argument]], bool]) -> Self:
+        self = super().__new__(cls, rest[: len(rest) & ~3])
+        self.filler, self.follow = filler, follow
+        return self
+
+
 class Decoder:
     """Reads what an `Encoder` wrote, given the same kernels in the same order."""
 
@@ -95,23 +112,48 @@ class Decoder:
         if len(payload) % 4:
             raise DamagedError("a block's payload is not a whole number of words")
         self._words = np.frombuffer(payload, "<u4")
-        high, low = [*self._words[:2].tolist(), 0, 0][:2]
+        whole = payload.obj if isinstance(payload, memoryview) else payload
+        self._cut = whole if isinstance(whole, CutPayload) else None
+        self._filler = 0 if self._cut is None else self._cut.filler
+        self._model: Sequence[Argument] = ()  # the first argument of the last run of a cut payload
+        high, low = [*self._words[:2].tolist(), self._filler, self._filler][:2]
         self._coder = State(CODER, words=_ROOM + 1, range=-1, point=np.uint64(high << 32 | low).view(np.int64))
         self._used = 2
 
     def run(self, kernel: Kernel, size: int, *arguments: Argument) -> None:
         coder = self._coder
         self._refill()
-        for _ in _chunks(coder, kernel.bind(coder, Fixed(True), *arguments), size):
+        code_chunk = kernel.bind(coder, Fixed(True), *arguments)
+        if self._cut is not None:
+            code_chunk = self._past_cut(self._cut, code_chunk, arguments)
+        for _ in _chunks(coder, code_chunk, size):
             self._used += coder["words_used"]
-            if self._used > len(self._words) + 2:  # the decoder reads two words ahead
+            if self._used > len(self._words) + 2 and self._cut is None:  # the decoder reads two words ahead
                 raise DamagedError("a block's payload ends before its data does")
             self._refill()
+
+    def _past_cut(
+        self, cut: CutPayload, code_chunk: Callable[[], int], arguments: Sequence[Argument]
+    ) -> Callable[[], int]:
+        coder, cut.is_read = self._coder, True
+        # A second model may fill in bytes that the first has begun. Its very first choice must show that it guesses.
+        if self._used > len(self._words) and self._model and self._model[0] is not arguments[0]:
+            scale = coder["range"] % (1 << 64) >> PRECISION
+            coder["point"] = np.uint64(scale * (UNITS if cut.filler else 1)).view(np.int64)
+        self._model = arguments[:1]
+
+        def code_short_chunk() -> int:
+            words_left = len(self._words) - self._used
+            if words_left >= 0 and cut.follow(arguments):
+                coder["count"] = CHUNK - min(CHUNK, max(words_left, 1))  # an interval uses at most one word
+            return code_chunk()
+
+        return code_short_chunk
 
     def _refill(self) -> None:
         window = self._coder["words"]
         words = self._words[self._used : self._used + len(window)]
-        window[: len(words)], window[len(words) :] = words, 0
+        window[: len(words)], window[len(words) :] = words, self._filler
         self._coder["words_used"] = 0
 
 

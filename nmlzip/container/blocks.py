@@ -1,6 +1,7 @@
 """One block at a time: cutting the input up, and the two jobs that workers run."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Final, NamedTuple
 from zlib import crc32
 
@@ -10,7 +11,7 @@ from nmlzip.coding.fields import Reader
 from nmlzip.container.header import MAGIC, Header, largest_body
 from nmlzip.errors import DamagedError, LimitError
 from nmlzip.methods import registry as methods
-from nmlzip.methods.base import RECIPE_PREFIX, Bytes, SideInputs
+from nmlzip.methods.base import RECIPE_PREFIX, Bytes, Salvaged, SideInputs
 from nmlzip.models import registry
 from nmlzip.models.base import HEAD_SIZE, Block
 from nmlzip.models.options import Options
@@ -19,6 +20,7 @@ from nmlzip.models.options import Options
 # so that recovery never mistakes the frames inside it for those of the stream.
 _SHIFT: Final = bytes([*range(1, 256), 0])
 _UNSHIFT: Final = bytes([255, *range(255)])
+_WIPED: Final = bytes(16)
 
 
 class Cutter:
@@ -30,6 +32,10 @@ class Cutter:
         self._offset = 0
         self._head = b""
 
+    def __len__(self) -> int:
+        """The bytes that wait for their block to fill."""
+        return len(self._buffer)
+
     def feed(self, data: bytes | memoryview) -> Iterator[Block]:
         """The blocks that `data` completes, copied out one at a time."""
         start = 0
@@ -40,7 +46,7 @@ class Cutter:
         self._buffer += memoryview(data)[start:] if start else data
 
     def finish(self) -> Iterator[Block]:
-        """The short last block, if there is one."""
+        """The short block that has begun, if there is one. More input may follow."""
         if self._buffer:
             yield self._cut()
 
@@ -85,6 +91,27 @@ def decode_block(header: Header, body: bytes, side: SideInputs) -> Bytes:
     return data
 
 
+def is_cut(header: Header, body: bytes) -> bool:
+    """Whether the body is short, or may be: after a crash, the unwritten end of a file reads as zeros."""
+    return len(body) < header.body_size or body.endswith(_WIPED)
+
+
+def salvage_block(header: Header, body: bytes, side: SideInputs) -> Bytes | Salvaged:
+    """For a body that `is_cut`: the whole block if that passes its checksum after all, or else what can be read."""
+    if len(body) == header.body_size:
+        with suppress(DamagedError):
+            return decode_block(header, body, side)
+    if body.endswith(_WIPED):
+        body = body.rstrip(b"\0")
+    salvaged = methods.method(header.method).salvage(_unshifted(header, body), header.size, side)
+    return salvaged.data if crc32(salvaged.data.data) == header.checksum else salvaged
+
+
+def salvaging_memory(header: Header) -> int:
+    """Beyond `decoding_memory`: a second result, and masks."""
+    return 4 * header.size + header.body_size
+
+
 def decoding_memory(header: Header, body: bytes) -> int:
     """The method's tables, with two copies of the body and the block before. The body's start is enough."""
     tables = methods.method(header.method).memory(_reader(header, body[:RECIPE_PREFIX]), header.size)
@@ -101,4 +128,8 @@ def describe(header: Header, body: bytes) -> str:
 
 
 def _reader(header: Header, body: bytes) -> Reader:
-    return Reader(body.translate(_UNSHIFT) if header.shifted else body)
+    return Reader(_unshifted(header, body))
+
+
+def _unshifted(header: Header, body: bytes) -> bytes:
+    return body.translate(_UNSHIFT) if header.shifted else body

@@ -79,6 +79,10 @@ class StreamDecoder:
     def ready(self) -> bool:
         return self._workers.ready
 
+    @property
+    def peak_memory(self) -> int:
+        return self._workers.peak_memory
+
     def take(self) -> memoryview:
         if self._fault is not None and not self._positions:
             raise self._fault

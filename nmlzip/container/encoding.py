@@ -17,12 +17,14 @@ class _Chain:
     def __init__(self, block_size: int) -> None:
         self._block_size = block_size
         self._last: Header | None = None
+        self.short_is_last = True  # until a flush ends a block early
 
     def header(self, method: int, size: int, body_size: int, checksum: int = 0, shifted: bool = False) -> bytes:
         if self._last is not None:
             frame_type, place = FrameType.NEXT, self._last.next_place
         else:
-            frame_type, place = FrameType.ONLY if size < self._block_size else FrameType.FIRST, Place()
+            is_whole_stream = self.short_is_last and size < self._block_size
+            frame_type, place = FrameType.ONLY if is_whole_stream else FrameType.FIRST, Place()
         self._last = Header(frame_type, place, method, size, body_size, checksum, shifted)
         return self._last.pack()
 
@@ -48,7 +50,7 @@ class StreamSize:
 
 
 class StreamEncoder:
-    """Both methods are generators of the stream's next pieces, and must be run to their end."""
+    """`feed`, `flush` and `finish` are generators of the stream's next pieces, and must be run to their end."""
 
     def __init__(self, options: Options, resources: Resources) -> None:
         """The options must be settled."""
@@ -65,11 +67,13 @@ class StreamEncoder:
         while self._workers.ready:
             yield from self._frame()
 
+    def flush(self) -> Iterator[bytes]:
+        """Every frame for the input so far. The stream goes on with a new block."""
+        self._chain.short_is_last &= not self._cutter
+        yield from self._drain()
+
     def finish(self) -> Iterator[bytes]:
-        for block in self._cutter.finish():
-            yield from self._submit(block)
-        while self._workers:
-            yield from self._frame()
+        yield from self._drain()
         self.stop()
         yield self._chain.ending()
 
@@ -77,6 +81,12 @@ class StreamEncoder:
         """Free the threads and the unfinished block."""
         self._workers.stop()
         self._cutter = Cutter(self._block_size)
+
+    def _drain(self) -> Iterator[bytes]:
+        for block in self._cutter.finish():
+            yield from self._submit(block)
+        while self._workers:
+            yield from self._frame()
 
     def _submit(self, block: Block) -> Iterator[bytes]:
         size, workers = len(block.data), self._workers

@@ -46,8 +46,14 @@ def _folders(controller: str) -> Iterator[str]:
             _, controllers, path = line.split(":", 2)
             if controller in controllers.split(","):
                 steps = path.rstrip("/").split("/")
-                for depth in range(len(steps)):
-                    yield f"{_CGROUPS}/{controllers}" + "/".join(steps[: depth + 1])
+                for mount in _mounts(controller):
+                    for depth in range(len(steps)):
+                        yield f"{_CGROUPS}/{mount}" + "/".join(steps[: depth + 1])
+
+
+def _mounts(controller: str) -> list[str]:
+    """Version 1 names a folder after its controllers, in an order that need not be the kernel's."""
+    return [name for name in os.listdir(_CGROUPS) if controller in name.split(",")] if controller else [""]
 
 
 def _text(path: str) -> str:

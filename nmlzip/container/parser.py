@@ -8,6 +8,7 @@ from nmlzip.methods.base import RECIPE_PREFIX
 
 _OTHER_FORMATS: Final = {b"\x1f\x8b": "gzip", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zstd", b"BZh": "bzip2"}
 _PADDING_STEP: Final = 1 << 16
+_RECORD: Final = 512  # archivers pad to a multiple of this
 
 
 class Mark(NamedTuple):
@@ -16,6 +17,7 @@ class Mark(NamedTuple):
     decoded: int = 0  # bytes before it, over all streams
     position: int = 0  # compressed bytes before it
     expected: Place | None = None  # None between streams
+    stream_start: int = 0  # the position of the latest stream
 
 
 class Frame(NamedTuple):
@@ -31,14 +33,25 @@ class Frame(NamedTuple):
     @property
     def end(self) -> Mark:
         expected = None if self.header.type.closes else self.header.next_place
-        return Mark(self.mark.decoded + self.header.size, self.mark.position + self.length, expected)
+        stream_start = self.mark.position if self.header.type.opens else self.mark.stream_start
+        return Mark(self.mark.decoded + self.header.size, self.mark.position + self.length, expected, stream_start)
+
+
+def is_padding(zeros: range, stream_start: int) -> bool:
+    """Whether these zeros after a stream are an archiver's. Any others may be a stream that a crash wiped out."""
+    return len(zeros) < SHORTEST_HEADER or zeros.stop % _RECORD in (0, stream_start % _RECORD)
 
 
 class Parser:
-    """`frame` shows the next frame; `body` or `skip` moves past it. None means that `wanted` more bytes are needed."""
+    """`frame` shows the next frame; `body` or `skip` moves past it. None means that `wanted` more bytes are needed.
 
-    def __init__(self, mark: Mark) -> None:
+    Zeros that are no padding raise, unless there is a list of `gaps`, which then gets their positions.
+    """
+
+    def __init__(self, mark: Mark, gaps: list[range] | None = None) -> None:
         self.mark = mark
+        self._gaps = gaps
+        self._zeros = 0  # just before the mark, and not judged yet
         self.wanted = SHORTEST_HEADER  # never more than a sound stream still has, so reading them cannot stall
         self._buffer = bytearray()
         self._frame: Frame | None = None
@@ -73,6 +86,7 @@ class Parser:
         """There is no more input: raise unless it ended between streams."""
         if self._buffer or self.mark.expected is not None:
             raise cut_short()
+        self._judge_zeros()
         if not self.mark.position:
             raise DamagedError("the input is empty, which no .nml file is")
 
@@ -81,9 +95,11 @@ class Parser:
         return self.wanted <= 0
 
     def _parse(self) -> Frame | None:
-        if self._skip_padding() and not self._buffer:
+        self._skip_zeros()
+        if self._zeros and not self._buffer:
             self.wanted = _PADDING_STEP
             return None
+        self._judge_zeros()
         start = bytes(self._buffer[:LONGEST_HEADER])
         if not MAGIC.startswith(start[: len(MAGIC)]):
             raise self._not_a_frame(start)
@@ -101,14 +117,21 @@ class Parser:
             return None
         return Frame(self.mark, header, header_size, bytes(self._buffer[header_size:recipe_end]))
 
-    def _skip_padding(self) -> bool:
-        """Zeros may follow a stream."""
-        if self.mark.expected is not None or not self.mark.position or not self._buffer.startswith(b"\0"):
-            return False
-        rest = self._buffer.lstrip(b"\0")
-        self.mark = self.mark._replace(position=self.mark.position + len(self._buffer) - len(rest))
-        self._buffer = rest
-        return True
+    def _skip_zeros(self) -> None:
+        if self.mark.expected is None and self.mark.position and self._buffer.startswith(b"\0"):
+            rest = self._buffer.lstrip(b"\0")
+            count, self._buffer = len(self._buffer) - len(rest), rest
+            self.mark = self.mark._replace(position=self.mark.position + count)
+            self._zeros += count
+
+    def _judge_zeros(self) -> None:
+        if self._zeros:
+            zeros, self._zeros = range(self.mark.position - self._zeros, self.mark.position), 0
+            if is_padding(zeros, self.mark.stream_start):
+                return
+            if self._gaps is None:
+                raise DamagedError(f"{describe_gap(zeros)}; nmlzip.api.recover reads past them")
+            self._gaps.append(zeros)
 
     def _not_a_frame(self, start: bytes) -> NMLZipError:
         if self.mark.expected is not None:
@@ -118,7 +141,13 @@ class Parser:
         for magic, name in _OTHER_FORMATS.items():
             if start.startswith(magic):
                 return NMLZipError(f"this is {name} data, not .nml; use {name} to decompress it")
+        if start.startswith(bytes(len(MAGIC))):
+            return DamagedError("this is not .nml data, or its start has turned to zeros")
         return NMLZipError("this is not .nml data")
+
+
+def describe_gap(zeros: range) -> str:
+    return f"the {len(zeros)} zero bytes at offset {zeros.start} are no padding, and may be a stream that was lost"
 
 
 def located(error: DamagedError, position: int) -> DamagedError:

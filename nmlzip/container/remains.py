@@ -13,9 +13,9 @@ _STEP: Final = 1 << 20
 _OVERLAP: Final = LONGEST_HEADER + RECIPE_PREFIX
 
 
-def find_frames(read: Callable[[int, int], bytes], size: int) -> Iterator[Frame]:
+def find_frames(read: Callable[[int, int], bytes], size: int, start: int = 0) -> Iterator[Frame]:
     """Every header that passes its check, given `read(position, count)`. No length is trusted: bytes may be gone."""
-    for position in range(0, size, _STEP):
+    for position in range(start, size, _STEP):
         data, at = read(position, _STEP + _OVERLAP), -1
         while 0 <= (at := data.find(MAGIC, at + 1)) < _STEP:
             with suppress(NMLZipError, Incomplete):
@@ -24,11 +24,23 @@ def find_frames(read: Callable[[int, int], bytes], size: int) -> Iterator[Frame]
                 yield Frame(Mark(position=position + at), header, header_size, recipe)
 
 
+def last_frame(read: Callable[[int, int], bytes], size: int) -> Frame | None:
+    """The last header that passes its check, found from the end."""
+    start, step = size, 1 << 8
+    while start:
+        start, step = max(0, start - step), 4 * step
+        if frames := list(find_frames(read, size, start)):
+            return frames[-1]
+    return None
+
+
 class Stream:
     """The frames that remain of one stream."""
 
     def __init__(self, start: int) -> None:
         self.start = self.stop = start  # in the file
+        self.last: Frame | None = None  # the frame where the stream stops, which may be cut
+        self.limit: int | None = None  # the position of the header after that frame, if there is one
         self.size = 0  # decoded, as far as the headers tell
         self.has_beginning = self.has_end = False
         self._frames: list[Frame] = []
@@ -49,7 +61,7 @@ class Stream:
         header = frame.header
         self._frames.append(frame)
         self._headers[header.place.offset] = header
-        self.stop = frame.end.position
+        self.last, self.limit, self.stop = frame, None, frame.end.position
         self.size = max(self.size, header.next_place.offset)
         self.has_beginning |= header.type.opens
         self.has_end = header.type.closes
@@ -58,8 +70,11 @@ class Stream:
 def sort_into_streams(frames: Iterable[Frame]) -> list[Stream]:
     streams: list[Stream] = []
     latest: dict[int, Stream] = {}  # by the checksum of the first block
+    stream = None
     for frame in frames:
         header = frame.header
+        if stream is not None:
+            stream.limit = frame.mark.position
         stream = latest.get(header.stream)
         if stream is None or header.type is FrameType.ONLY or not stream.accepts(frame):
             stream = latest[header.stream] = Stream(frame.mark.position)

@@ -1,13 +1,15 @@
 """Run jobs inline, on threads or on an executor, within a memory limit, and hand back their results in order."""
 
 import math
+import os
 from collections import deque
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from nmlzip.coding import watch
 from nmlzip.container import host
-from nmlzip.errors import LimitError
+from nmlzip.errors import LimitError, OutOfMemoryError
+from nmlzip.kernels import address_space
 
 if TYPE_CHECKING:  # importing it takes longer than coding a small file
     from concurrent.futures import Executor, Future
@@ -79,7 +81,10 @@ class Workers(Generic[Result]):
         self._pending: deque[_Pending] = deque()
         self._pool: Executor | None = None
         self._resources = resources
+        self._process = os.getpid()
         self._memory = 0
+        self.peak_memory = 0
+        self._budget = resources.memlimit  # for jobs that run together
         threads, executor = resources.threads, resources.executor
         if executor is not None and threads == 1:
             threads = getattr(executor, "_max_workers", None) or host.cpu_count()
@@ -92,11 +97,13 @@ class Workers(Generic[Result]):
     def require(self, memory: int) -> None:
         """Refuse a job that would not fit even alone."""
         if memory > self._resources.memlimit:
-            needed, limit = math.ceil(memory / 2**20), self._resources.memlimit / 2**20
-            raise LimitError(f"a block needs {needed} MiB of memory, and the limit is {round(limit, 3):g} MiB")
+            need = f"a block needs {math.ceil(memory / 2**20)} MiB of memory"
+            if memory > host.memory_limit():
+                raise OutOfMemoryError(f"{need}, and this machine or container has {host.memory_limit() >> 20} MiB")
+            raise LimitError(f"{need}, and the limit is {round(self._resources.memlimit / 2**20, 3):g} MiB")
 
     def has_room(self, memory: int = 0) -> bool:
-        return len(self._pending) < self._depth and self._memory + memory <= self._resources.memlimit
+        return not self._pending or (len(self._pending) < self._depth and self._memory + memory <= self._budget)
 
     def submit(self, job: Job, *, worth_a_thread: bool = True) -> None:
         watcher, future = _JobWatcher(job, self._resources.progress), None
@@ -104,11 +111,13 @@ class Workers(Generic[Result]):
             future = self._resources.executor.submit(job.function, *job.arguments)
         elif worth_a_thread and self._depth > 1:
             try:
-                future = self._own_pool().submit(_run, job, watcher)
+                if pool := self._own_pool(job):
+                    future = pool.submit(_run, job, watcher)
             except RuntimeError:  # no thread can start: past the process limit, or as Python exits
                 self._depth = 1  # the pool keeps each job that it refuses, so it gets no more
         self._pending.append(_Pending(job, watcher, future))
         self._memory += job.memory
+        self.peak_memory = max(self.peak_memory, self._memory)
 
     @property
     def ready(self) -> bool:
@@ -121,7 +130,8 @@ class Workers(Generic[Result]):
         try:
             result: Result = _run(job, watcher) if future is None else future.result()
         except MemoryError as error:
-            raise LimitError(f"a block needs {math.ceil(job.memory / 2**20)} MiB, which the system refused") from error
+            need = f"a block needs {math.ceil(job.memory / 2**20)} MiB"
+            raise OutOfMemoryError(f"{need}, which the system refused") from error
         finally:
             self._drop_oldest()
         watcher.complete()
@@ -129,6 +139,8 @@ class Workers(Generic[Result]):
 
     def stop(self, *, wait: bool = True) -> None:
         """Abandon every job, and let the threads end. They start again with the next job."""
+        if self._process != os.getpid():  # a fork copies no threads, and their locks as they were
+            return
         while self._pending:
             self._drop_oldest()
         if (pool := self._pool) is not None:
@@ -145,9 +157,16 @@ class Workers(Generic[Result]):
         if future is not None:
             future.cancel()
 
-    def _own_pool(self) -> "Executor":
+    def _own_pool(self, first: Job) -> "Executor | None":
+        """As many threads as a `ulimit` has room for. It refuses no job, which may need less than its figure."""
         if self._pool is None:
+            space = address_space.left_for_blocks()
+            threads = min(self._resources.threads, space // (first.memory + address_space.THREAD_SIZE))
+            if threads < 2:
+                self._depth = 1
+                return None
             from concurrent.futures import ThreadPoolExecutor
 
-            self._pool = ThreadPoolExecutor(self._resources.threads, "nmlzip")
+            self._budget = min(self._resources.memlimit, space - threads * address_space.THREAD_SIZE)
+            self._pool = ThreadPoolExecutor(threads, "nmlzip")
         return self._pool

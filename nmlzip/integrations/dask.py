@@ -1,6 +1,7 @@
 """A Dask cluster as an executor."""
 
 import logging
+import os
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -8,6 +9,7 @@ from concurrent.futures import Executor, Future, InvalidStateError
 from contextlib import contextmanager, suppress
 from typing import Any, Final
 
+from nmlzip.api.turns import inherited
 from nmlzip.container import host
 
 try:
@@ -35,9 +37,12 @@ class _ClusterExecutor(Executor):
         self._max_workers = sum(client.nthreads().values()) or host.cpu_count()
         self._unfinished: set[Future[Any]] = set()
         self._closed = threading.Event()
+        self._process = os.getpid()
         threading.Thread(target=self._watch_workers, daemon=True).start()
 
     def submit(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Future[Any]:
+        if self._process != os.getpid():
+            raise inherited()
         if self._client.status != "running":
             raise self._lost()
         local: Future[Any] = Future()

@@ -25,9 +25,9 @@ def _add_suffix(registry: ModuleType) -> None:
 
 
 def _open(file: Any, mode: str = "rb", **options: Any) -> Any:
-    from nmlzip.api import NMLZipFile
+    from nmlzip.integrations.fsspec_file import FsspecFile
 
-    return NMLZipFile(file, mode, **options)
+    return FsspecFile(file, mode, **options)
 
 
 class _Finder:

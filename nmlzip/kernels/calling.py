@@ -14,14 +14,17 @@ from numpy.typing import NDArray
 
 from nmlzip.children import child_environment
 from nmlzip.coding import watch
-from nmlzip.kernels import cache
+from nmlzip.errors import OutOfMemoryError
+from nmlzip.kernels import address_space, cache
 from nmlzip.kernels.request import ENTRY, Fixed, Parameter, Request
 from nmlzip.kernels.state import Pointer, State, address_of
 from nmlzip.kernels.target import checks_indexes, new_target, processor
 
 # Numba's calling convention: status = entry(&result, &exception, arguments). ctypes releases the GIL.
 _PROTOTYPE: Final = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
-
+_AMPLE_FOR_COMPILING: Final = 768 << 20  # of address space: under a lower limit, a failure is put down to memory
+_ROOM_FOR_LOADING: Final = 8 << 20  # LLVM aborts the process if it cannot allocate
+_NO_ROOM: Final = 2 << 20
 
 Argument: TypeAlias = State | NDArray[Any] | Fixed | int
 
@@ -74,8 +77,27 @@ def _entry(request: Request) -> Callable[..., int]:
         return entry
     with _locks.setdefault(request, threading.Lock()):
         if request not in _entries:
+            _load_llvm()
             _entries[request] = _load(_machine_code(request))
     return _entries[request]
+
+
+def _load_llvm() -> None:
+    """If the library does not fit, llvmlite says that it is missing."""
+    try:
+        import llvmlite.binding  # noqa: F401
+    except OSError:
+        if address_space.left_for_blocks() > address_space.LLVM_SIZE:
+            raise
+        raise _out_of_memory("loading LLVM") from None
+    if address_space.left() < _ROOM_FOR_LOADING:
+        raise _out_of_memory("loading a model")
+
+
+def _out_of_memory(task: str) -> OutOfMemoryError:
+    limit = address_space.limit()
+    allowance = "the system gave" if limit == address_space.UNLIMITED else f"the {limit >> 20} MiB that ulimit allows"
+    return OutOfMemoryError(f"out of memory: {task} needs more than {allowance}")
 
 
 def _machine_code(request: Request) -> bytes:
@@ -94,6 +116,8 @@ def _compile(request: Request) -> cache.Compiled:
     if os.path.basename(sys.executable or "").lower().startswith("python"):  # not an embedded interpreter
         with suppress(OSError):  # no process can start
             return _compile_in_child(request)
+    if address_space.limit() < _AMPLE_FOR_COMPILING:
+        raise _out_of_memory("compiling a model")
     from nmlzip.kernels.compiler import compile_kernel
 
     return compile_kernel(request)
@@ -101,11 +125,13 @@ def _compile(request: Request) -> cache.Compiled:
 
 def _compile_in_child(request: Request) -> cache.Compiled:
     """A child process keeps Numba's memory and settings apart from the caller's, and can be interrupted."""
+    import signal
     import subprocess
 
     environment = {name: value for name, value in child_environment().items() if not name.startswith("NUMBA_")}
     # Numba would optimise every step again in each of its callers; the compiler does it once, at the end.
     environment["NUMBA_OPT"] = "0"
+    environment["MALLOC_ARENA_MAX"] = "1"  # its idle second thread would reserve 64 MiB
     command, pipe = [sys.executable, "-P", "-m", "nmlzip.kernels.compiler"], subprocess.PIPE
     # It starts in the root folder, since Numba also obeys a .numba_config.yaml in the working one.
     with subprocess.Popen(
@@ -120,9 +146,13 @@ def _compile_in_child(request: Request) -> cache.Compiled:
                     break
                 except subprocess.TimeoutExpired:
                     watch.current().check()
+                    if address_space.left(child.pid) < _NO_ROOM:  # Python may retry a failed allocation for ever
+                        child.kill()
         finally:
             child.kill()
     if child.returncode:
+        if child.returncode == -signal.SIGKILL or address_space.limit() < _AMPLE_FOR_COMPILING:
+            raise _out_of_memory("compiling a model")  # a container's limit ends it by that signal too
         causes = dict.fromkeys(complaint.decode(errors="replace").splitlines())  # LLVM repeats itself
         raise ImportError("\n".join([f"cannot compile {request.module}.{request.function}:", *causes]))
     compiled: cache.Compiled = pickle.loads(output)

@@ -4,12 +4,15 @@ As a program, it reads a pickled `Request` on stdin and writes the pickled `Comp
 """
 
 import importlib
-import os
 import pickle
-import select
 import sys
-import threading
 from typing import Any
+
+from nmlzip.children import end_with_parent
+
+if __name__ == "__main__":  # before the imports, which may get stuck for lack of memory
+    end_with_parent()
+    sys.modules["scipy"] = None  # type: ignore[assignment]  # Numba would load it, for a BLAS that no kernel may use
 
 import llvmlite.binding as llvm
 from llvmlite import ir
@@ -72,11 +75,5 @@ def compile_kernel(request: Request) -> Compiled:
     return Compiled(target.emit_object(module), [__file__, *filter(None, (sys.modules[n].__file__ for n in sources))])
 
 
-def _end_with_caller() -> None:
-    select.select([sys.stdout], [], [])  # the writing end of a pipe counts as readable once its reader is gone
-    os._exit(1)
-
-
 if __name__ == "__main__":
-    threading.Thread(target=_end_with_caller, daemon=True).start()
     pickle.dump(compile_kernel(pickle.load(sys.stdin.buffer)), sys.stdout.buffer)

@@ -28,6 +28,19 @@ class Coded(NamedTuple):
         return len(self.recipe) + len(self.payload)
 
 
+class Salvaged(NamedTuple):
+    """What a cut body still gives. Both arrays have the size of the whole block."""
+
+    data: Bytes
+    known: NDArray[np.bool_]  # the other bytes of `data` mean nothing
+
+    @classmethod
+    def prefix(cls, start: Bytes, size: int) -> "Salvaged":
+        salvaged = cls(np.zeros(size, np.uint8), np.zeros(size, np.bool_))
+        salvaged.data[: len(start)], salvaged.known[: len(start)] = start, True
+        return salvaged
+
+
 class SideInputs(NamedTuple):
     """What a decoder may need besides the body. A file never holds these; at most it names them."""
 
@@ -56,3 +69,13 @@ class Method(ABC):
     @abstractmethod
     def decode(self, body: Reader, size: int, side: SideInputs = NO_SIDE_INPUTS) -> Bytes:
         """Exactly `size` bytes."""
+
+    def salvage(self, body: bytes, size: int, side: SideInputs = NO_SIDE_INPUTS) -> Salvaged:
+        """Decode a body that lacks its end, as far as it lasts. May raise `DamagedError` if that gives nothing.
+
+        This serves any method that hands `body.rest()` to the range decoder, makes its bytes in order or with the
+        shared cursors, and gets to the end of a block whatever the words are. A bundle has `Bundle.salvage`.
+        """
+        from nmlzip.methods.shared.salvage import decode_cut
+
+        return Salvaged(*decode_cut(lambda reader: self.decode(reader, size, side), body))

@@ -10,7 +10,7 @@ from nmlzip.coding import watch
 from nmlzip.coding.fields import Reader
 from nmlzip.coding.meter import Meter, add_totals, meter_like
 from nmlzip.errors import DamagedError
-from nmlzip.methods.base import NO_SIDE_INPUTS, Bytes, Coded, Method, SideInputs
+from nmlzip.methods.base import NO_SIDE_INPUTS, Bytes, Coded, Method, Salvaged, SideInputs
 from nmlzip.methods.registry import MethodId
 from nmlzip.methods.shared.bundle import MIXED_METHODS, Bundle, declared_memory, read_bundle, write_bundle
 from nmlzip.methods.shared.part import Part
@@ -139,6 +139,15 @@ class Parts(Method):
             raise DamagedError("a block's parts do not fill its body")
         table, *parts = decoded
         return _assemble(_read_table(table, parts, size), parts, size)
+
+    def salvage(self, body: bytes, size: int, side: SideInputs = NO_SIDE_INPUTS) -> Salvaged:
+        bundle = _read_bundle(Reader(body), size)
+        if not bundle.entries or bundle.entries[0].is_cut:
+            raise DamagedError("a block ends inside its table of pieces")
+        table, *parts = bundle.salvage(side)
+        data, known = [part.data for part in parts], [part.known.view(np.uint8) for part in parts]
+        pieces = _read_table(table.data, data, size)
+        return Salvaged(_assemble(pieces, data, size), _assemble(pieces, known, size).view(np.bool_))
 
 
 METHOD = Parts()

@@ -4,7 +4,7 @@ import numpy as np
 
 from nmlzip.coding.fields import Reader
 from nmlzip.errors import DamagedError
-from nmlzip.methods.base import NO_SIDE_INPUTS, Bytes, Method, SideInputs
+from nmlzip.methods.base import NO_SIDE_INPUTS, Bytes, Method, Salvaged, SideInputs
 
 
 class Stored(Method):
@@ -19,6 +19,9 @@ class Stored(Method):
         if len(data) != size:
             raise DamagedError("a stored block has the wrong length")
         return data
+
+    def salvage(self, body: bytes, size: int, side: SideInputs = NO_SIDE_INPUTS) -> Salvaged:
+        return Salvaged.prefix(np.frombuffer(body, np.uint8)[:size], size)
 
 
 METHOD = Stored()

@@ -13,7 +13,7 @@ import pytest
 
 import nmlzip
 from tests.safety.forging import flipped
-from tests.toy_model import BLOCK, OnlyRead, frames_of, own_threads, text
+from tests.toy_model import BLOCK, TABLES, OnlyRead, own_threads, text
 
 pytestmark = pytest.mark.usefixtures("toy")
 DATA = text(20 * BLOCK + 8)
@@ -88,6 +88,27 @@ def test_text_mode(path):
         assert list(file) == ["é?\n"] * 2
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-32", "utf-8-sig", "utf-16-le", "utf-8"])
+@pytest.mark.parametrize("modes", [("wt", "at", "at"), ("at", "at", "at")])
+@pytest.mark.parametrize("first", ["é\n", None])
+def test_text_has_one_byte_order_mark_as_in_a_plain_file(path, tmp_path, encoding, modes, first):
+    for opener, name in (nmlzip.open, path), (open, tmp_path / "plain"):
+        for mode, line in zip(modes, (first, "two\n", "three\n"), strict=True):
+            with opener(name, mode, encoding=encoding) as file:
+                file.writelines([line] if line else [])
+    assert nmlzip.decompress(path.read_bytes()) == (tmp_path / "plain").read_bytes()
+
+
+def test_a_text_writer_tells_but_does_not_seek_and_can_be_detached(path):
+    file = nmlzip.open(path, "wt", encoding="utf-8")
+    file.write("é")
+    assert (file.tell(), file.seekable(), file.buffer.seekable()) == (2, False, False)
+    with file.detach() as binary:
+        del file
+        binary.write(b"!")
+    assert path.read_bytes() == nmlzip.compress("é!".encode())
+
+
 @pytest.mark.parametrize("source", [io.BytesIO, OnlyRead])
 def test_every_way_to_read(source):
     file, target = nmlzip.open(source(nmlzip.compress(DATA))), np.empty(3, np.int32)
@@ -102,7 +123,7 @@ def test_every_way_to_read(source):
 
 @pytest.mark.parametrize("threads", [1, 3])
 def test_seeking_agrees_with_a_plain_file(threads):
-    stream = nmlzip.compress(DATA) + nmlzip.compress(b"") + bytes(40) + nmlzip.compress(b"tail") + bytes(3)
+    stream = nmlzip.compress(DATA) + nmlzip.compress(b"") + bytes(13) + nmlzip.compress(b"tail") + bytes(3)
     file, plain, chance = nmlzip.open(io.BytesIO(stream), threads=threads), DATA + b"tail", random.Random(2)
     for _ in range(300):
         target = chance.choice([chance.randrange(-99, len(plain) + 99), BLOCK * chance.randrange(22), len(plain)])
@@ -127,6 +148,32 @@ def test_reading_from_the_middle_decodes_one_block_and_skips_the_rest(toy):
     assert source.count < len(stream) / 4
 
 
+def decoded_by_visits(toy, blocks, **options):
+    """How many blocks it takes to read a little of each of these in turn."""
+    data = text(1 << 17) * 8  # a block outlasts the file object's own buffer
+    with nmlzip.open(io.BytesIO(nmlzip.compress(data, block_size=1 << 17, level=1)), **options) as file:
+        for block in blocks:
+            file.seek(start := (block << 17) + 9)
+            assert file.read(50) == data[start : start + 50]
+    return toy.decoded
+
+
+def test_a_reader_that_has_gone_back_keeps_its_last_few_blocks(toy):
+    assert decoded_by_visits(toy, [3, 0, 2, 1] * 10) == 4
+
+
+def test_a_reader_that_only_goes_on_keeps_none(toy):
+    assert decoded_by_visits(toy, [0, 1, 2, 1]) == 4
+
+
+def test_kept_blocks_are_few(toy):
+    assert decoded_by_visits(toy, [*range(7, -1, -1), 7]) == 9
+
+
+def test_kept_blocks_stay_within_the_memory_limit(toy):
+    assert decoded_by_visits(toy, [1, 0] * 3, memlimit=TABLES + (7 << 16)) == 6
+
+
 @pytest.mark.parametrize("threads", [1, 2])
 def test_a_short_read_decodes_at_most_one_block_ahead_per_thread(toy, threads):
     with nmlzip.open(io.BytesIO(nmlzip.compress(DATA)), threads=threads) as file:
@@ -147,11 +194,9 @@ def test_what_a_mode_or_source_cannot_do_is_unsupported():
                 call()
 
 
-def test_flush_does_not_end_a_block_and_close_may_be_repeated(path):
+def test_close_may_be_repeated(path):
     file = nmlzip.open(path, "w")
     assert file.write(np.frombuffer(DATA, np.int64)) == file.tell() == len(DATA)
-    file.flush()
-    assert path.read_bytes() == b"".join(frames_of(DATA)[:-2])
     file.close()
     file.close()
     assert path.read_bytes() == nmlzip.compress(DATA)
@@ -180,6 +225,8 @@ def test_after_a_failed_write_the_file_reads_as_cut():
     for data in DATA, DATA, b"short":
         with pytest.raises(OSError, match="No space"):
             file.write(data)
+    with pytest.raises(OSError, match="No space"):
+        file.flush()
     file.close()
     with pytest.raises(nmlzip.NMLZipError, match="cut short"):
         nmlzip.decompress(sink.getvalue())
@@ -237,6 +284,16 @@ def test_a_forgotten_writer_is_finished_with_a_warning(path):
     with pytest.warns(ResourceWarning, match="unclosed"):
         nmlzip.open(path, "w", threads=2).write(DATA)
     assert path.read_bytes() == nmlzip.compress(DATA)
+
+
+def test_a_forgotten_text_writer_in_a_cycle_keeps_its_last_text(path):
+    cycle = [nmlzip.open(path, "wt", encoding="utf-8")]
+    cycle.append(cycle)
+    cycle[0].write("last words")
+    del cycle
+    with pytest.warns(ResourceWarning, match="unclosed"):
+        gc.collect()
+    assert path.read_bytes() == nmlzip.compress(b"last words")
 
 
 def test_closing_or_dropping_frees_threads_and_buffers_without_the_collector():

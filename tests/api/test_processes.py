@@ -70,6 +70,60 @@ assert nmlzip.open(sys.argv[1]).read() == DATA
     run(script, tmp_path / "a.nml")
 
 
+FORKING = """
+import io, os, signal, threading, warnings, nmlzip
+warnings.simplefilter("ignore", DeprecationWarning)  # about forking beside threads
+def in_child(*calls):
+    "Print whether each call raises in a child, which then leaves as Python does."
+    if not (child := os.fork()):
+        signal.alarm(60)
+        for call in calls:
+            try:
+                call()
+                print("returns", end=" ", flush=True)
+            except nmlzip.NMLZipError as error:
+                print("raises" if "fork" in str(error) else error, end=" ", flush=True)
+        sys.exit()
+    assert os.waitpid(child, 0)[1] == 0
+"""
+
+
+@pytest.mark.parametrize("mode", ["wb", "wt", "at"])
+def test_an_inherited_writer_raises_and_an_unused_one_writes_nothing(tmp_path, mode):
+    script = """
+record = DATA if "b" in sys.argv[2] else DATA.decode()
+with nmlzip.open(sys.argv[1], sys.argv[2], threads=2, **OPTIONS) as file:
+    in_child(lambda: file.write(record[:9]), file.flush, file.close)
+    in_child(file.close)
+    file.write(record)
+    in_child()
+    in_child(file.close)
+    file.write(record)
+"""
+    assert run(FORKING + script, path := tmp_path / "a.nml", mode) == "raises raises raises returns raises "
+    assert path.read_bytes() == nmlzip.compress(DATA * 2, **OPTIONS)
+
+
+def test_inherited_readers_and_coders_raise_even_if_a_thread_was_using_them():
+    script = """
+stream, entered, go_on = nmlzip.compress(DATA, **OPTIONS), threading.Event(), threading.Event()
+class Slow(io.BytesIO):
+    def read(self, size):
+        entered.set()
+        go_on.wait()
+        return super().read(size)
+reader, busy = nmlzip.open(io.BytesIO(stream), threads=2), nmlzip.open(Slow(stream))
+compressor, decompressor = nmlzip.Compressor(threads=2, **OPTIONS), nmlzip.Decompressor(threads=2)
+start, packed, first = reader.read(1), compressor.compress(DATA), decompressor.decompress(stream, 1)
+(thread := threading.Thread(target=busy.read)).start()
+entered.wait()
+in_child(reader.read, busy.read, compressor.flush, lambda: decompressor.decompress(b""), reader.close)
+go_on.set()
+assert start + reader.read() == first + decompressor.decompress(b"") == DATA and packed + compressor.flush() == stream
+"""
+    assert run(FORKING + script) == "raises raises raises raises returns "
+
+
 def test_a_pool_of_spawned_processes_gives_the_same_bytes():
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as executor:
         stream = nmlzip.compress(DATA, executor=executor, **OPTIONS)

@@ -45,7 +45,7 @@ def test_damage_to_one_frame_loses_only_its_block(index, damage):
 
 def test_an_intact_file_loses_nothing():
     streams = [nmlzip.compress(part) for part in (DATA, DATA, b"", b"", b"short", b"short")]
-    assert recovered(*streams, bytes(99)) == (DATA * 2 + b"short" * 2, [])
+    assert recovered(*streams, bytes(-sum(map(len, streams)) % 512)) == (DATA * 2 + b"short" * 2, [])
 
 
 def test_reordered_and_repeated_blocks_go_to_their_offsets():
@@ -77,6 +77,11 @@ def test_equal_streams_are_not_merged_when_the_end_between_them_is_damaged():
 def test_stray_bytes_may_be_a_lost_stream():
     whole, broken = nmlzip.compress(b"whole"), DAMAGE["header"](nmlzip.compress(b"broken"))
     assert recovered(broken, whole, broken, whole, broken) == (b"whole" * 2, [Lost(at, None) for at in (0, 5, 10)])
+
+
+def test_zeros_that_are_no_padding_may_be_a_lost_stream():
+    whole = nmlzip.compress(b"whole")
+    assert recovered(whole, bytes(14), whole, bytes(99)) == (b"whole" * 2, [Lost(5, None), Lost(10, None)])
 
 
 def test_a_block_of_a_similar_file_does_not_pass_in_silence():

@@ -11,6 +11,7 @@ import pytest
 import nmlzip
 from nmlzip.api import Listing, compress_stream, decompress_stream, inspect
 from nmlzip.container.header import FrameType, Header, Place
+from nmlzip.detect.samples.headers import stated_array
 from nmlzip.errors import LimitError
 from tests.safety.forging import flipped
 from tests.toy_model import BLOCK, METHOD_NUMBER, OnlyRead, text
@@ -47,6 +48,7 @@ def test_a_buffer_is_released_even_after_an_error():
     [
         *(GRID, GRID.T, GRID[::2, ::-3], GRID[:0], np.array(1.5), GRID.astype("c8"), GRID > 5, GRID.astype("M8[s]")),
         *(np.array(["ab", "c"]), np.zeros(3, "i2,f4"), np.broadcast_to(np.int8(1), 9), np.float32(2)),
+        *(np.ma.masked_greater(GRID, 5), np.ma.masked_greater(GRID, 5).T, np.ma.array(GRID / 3, mask=True)),
     ],
 )
 def test_arrays_are_coded_as_tobytes_orders_them(values):
@@ -62,11 +64,23 @@ def test_an_arrays_dtype_and_shape_count_as_options(toy):
 
 
 @pytest.mark.parametrize(
-    ("dtype", "layout"), [(">c8", (">f4", (30, 40, 2))), ("<M8[s]", ("<i8", (30, 40))), ("U4", (None, None))]
+    ("dtype", "samples", "shape"),
+    [(">c8", ">f4", (30, 40, 2)), ("<c16", "<f8", (30, 40, 2)), ("<M8[s]", "<i8", (30, 40))],
 )
-def test_other_arrays_give_the_layout_of_their_numbers(toy, dtype, layout):
+def test_other_arrays_give_the_layout_of_their_numbers(toy, dtype, samples, shape):
     nmlzip.compress(GRID.astype(dtype))
-    assert {(options.dtype, options.shape) for _, options in toy.encoded} == {layout}
+    assert {stated_array(options.dtype, options.shape) for _, options in toy.encoded} == {stated_array(samples, shape)}
+
+
+@pytest.mark.parametrize("dtype", ["U4", "?", "g", "G"])
+def test_arrays_that_hold_no_samples_give_no_layout(toy, dtype):
+    nmlzip.compress(GRID.astype(dtype))
+    assert {(options.dtype, options.shape) for _, options in toy.encoded} == {(None, None)}
+
+
+def test_scattered_records_keep_their_padding_and_leak_no_memory():
+    records = np.frombuffer(DATA[:800], np.dtype("u1,u4", align=True))[::2]
+    assert nmlzip.decompress(nmlzip.compress(records)) == b"".join(DATA[at : at + 8] for at in range(0, 800, 16))
 
 
 OBJECTS, RECORDS = np.array([object()]), np.zeros(1, "i4,O")

@@ -20,7 +20,7 @@ def in_blocks():
     return packed(block_size=BLOCK)
 
 
-def test_foreign_content_is_named_and_never_copied_through():
+def test_foreign_content_is_named():
     foreign = {
         "gzip": gzip.compress(TEXT),
         "xz": lzma.compress(TEXT),
@@ -28,9 +28,32 @@ def test_foreign_content_is_named_and_never_copied_through():
         "zstd": b"\x28\xb5\x2f\xfd" + NOISE,
         "not .nml": TEXT,
     }
-    result = run("-dcf", *(put(str(index), data) for index, data in enumerate(foreign.values())))
+    result = run("-dc", *(put(str(index), data) for index, data in enumerate(foreign.values())))
     assert (result.status, result.out) == (1, b"")
     assert all(name in line for name, line in zip(foreign, result.err.splitlines(), strict=True))
+
+
+def test_dcf_reads_plain_and_compressed_files_together():
+    logs = {"log": TEXT * 500, "log.1.nml": packed(), "log.2": in_blocks(), "empty": b"", "short": b"a"}
+    logs |= {"holed": bytes(99) + TEXT, "archive": NOISE + packed()}
+    expected = TEXT * 502 + b"a" + logs["holed"] + logs["archive"]
+    assert run("-dcf", *(put(*log) for log in logs.items())) == (0, expected, "")
+    assert run("-dcf", "--rm", "short", "-", data=NOISE) == (0, b"a" + NOISE, "")
+    assert run("-df", "-o", "out", "short").complains(1, "not .nml")
+    assert files() == logs
+
+
+def test_dcf_does_not_pass_damage_off_as_plain_data():
+    damaged = {
+        "named.nml": TEXT,
+        "bit": flipped(packed(), 9),
+        "magic": b"text" + packed()[4:],
+        "cut": packed()[:2],
+        "headless": in_blocks()[40:],
+        "wiped": bytes(99) + packed(),
+    }
+    result = run("-dcf", *(put(*each) for each in damaged.items()))
+    assert (result.status, result.out, result.err.count("\n")) == (1, b"", len(damaged))
 
 
 def test_unknown_model_asks_for_a_newer_nmlzip():
@@ -56,7 +79,28 @@ def test_what_reaches_stdout_before_damage_is_a_prefix():
 
 
 def test_streams_of_any_models_concatenate_and_may_be_padded_with_zeros():
-    assert run("-d", data=in_blocks() + packed(b"") + packed(NOISE, model="kt") + bytes(9999)) == (0, TEXT + NOISE, "")
+    joined = in_blocks() + packed(b"") + packed(NOISE, model="kt")
+    assert run("-d", data=joined.ljust(10240, b"\0")) == (0, TEXT + NOISE, "")
+
+
+@pytest.mark.parametrize("later", [b"", NOISE], ids=["last", "between"])
+def test_a_stream_that_has_turned_to_zeros_is_a_warning_and_keeps_the_source(later):
+    damaged = packed() + bytes(len(packed())) + (later and packed(later))
+    put("f.nml", damaged)
+    for flags in ["-t"], ["-l"], ["-d", "--rm"]:
+        assert run(*flags, "f.nml").complains(2, f"offset {len(packed())}", "lost")
+    assert files() == {"f.nml": damaged, "f": TEXT + later}
+    result = run("-dc", "--recover", "f.nml")
+    assert result.complains(1, f"unknown amount at offset {len(TEXT)}") and result.out == TEXT + later
+
+
+def test_the_shell_appends_only_where_a_reader_will_get_to_it():
+    *blocks, _ = split(in_blocks())
+    put("f"), put("killed", join(*blocks)), put("torn", packed()[:-9]), put("other", b"#!script\n")
+    assert sh("nmlzip -c f f >>killed && nmlzip -c f >>other && nmlzip -c f >>new") == SILENT
+    assert sh("nmlzip -c f >>torn").complains(1, "cannot append", "cut short")
+    after = {"killed": in_blocks() + packed() * 2, "torn": packed()[:-9], "other": b"#!script\n" + packed()}
+    assert files() == {"f": TEXT, "new": packed(), **after}
 
 
 def test_trailing_bytes_are_an_error_with_their_offset():
@@ -139,6 +183,13 @@ def test_recover_says_when_the_end_is_missing_and_passes_an_intact_file():
     put("f.nml", in_blocks())
     assert run("-d", "--recover", "--rm", "-o", "out", "f.nml") == SILENT
     assert files() == {"f.nml": in_blocks(), "out": TEXT}
+
+
+def test_recover_lists_the_start_of_a_cut_block_as_unchecked():
+    result = run("-dc", "--recover", data=packed(NOISE)[:-1000])
+    unchecked, lost = result.err.splitlines()
+    assert (result.status, result.out) == (1, NOISE[:4000] + bytes(1000))
+    assert "bytes 0 to 3999 are unchecked" in unchecked and "lost bytes 4000 to 4999" in lost
 
 
 def test_scheduler_gives_the_same_bytes():

@@ -82,6 +82,16 @@ def test_rm_syncs_renames_and_syncs_before_it_unlinks():
     assert run("--rm", "f", prelude=spies).out.split() == [b"file", b"rename", b"folder", b"unlink"]
 
 
+def test_rm_asks_macos_to_reach_the_disk():
+    put("f")
+    macos = """
+import fcntl
+fcntl.F_FULLFSYNC = 51
+fcntl.fcntl = lambda *a, real=fcntl.fcntl: print(*map(os.path.exists, ["f.nml", "f"])) if a[1] == 51 else real(*a)
+"""
+    assert run("--rm", "f", prelude=macos).out == b"False True\nTrue True\n"
+
+
 @pytest.mark.parametrize(
     "bug",
     [

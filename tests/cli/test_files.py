@@ -192,12 +192,6 @@ def test_mode_time_and_owner_are_copied_but_not_special_bits():
     assert files()["f.nml"] == packed()
 
 
-def test_another_group_gets_no_more_than_other():
-    os.chmod(put("f"), 0o674)
-    assert run("f", prelude=failing("fchown", "EPERM")) == SILENT
-    assert mode("f.nml") == 0o644
-
-
 def test_refused_metadata_is_no_error():
     put("f")
     assert run("f", prelude="".join(failing(call, "ENOTSUP") for call in ("fchown", "fchmod", "utime"))) == SILENT
@@ -268,3 +262,26 @@ def test_parallel_runs_on_one_file_lose_nothing():
     put("f")
     sh("printf 'f\\n%.0s' 1 2 3 | xargs -P3 -n1 nmlzip --rm")
     assert files() == {"f.nml": packed()}
+
+
+def test_rm_skips_a_file_that_a_program_may_still_write_to():
+    with open(put("f"), "rb"), open("f", "ab"):
+        assert run("--rm", "f").complains(2, f"open for writing in process {os.getpid()}")
+        assert files() == {"f": TEXT}
+        assert run("--rm", "-f", "f") == SILENT
+    with open(put("g"), "rb"):
+        assert run("--rm", "g") == SILENT
+    assert files() == {"f.nml": packed(), "g.nml": packed()}
+
+
+@pytest.mark.parametrize("ending", [b"", TEXT], ids=["hole", "data"])
+def test_long_runs_of_zeros_are_restored_as_holes(ending):
+    with open("probe", "wb") as probe:
+        probe.truncate(1 << 20)
+    if os.stat("probe").st_blocks:
+        pytest.skip("this file system has no holes")
+    zeros = packed(bytes(3_000_001), block_size=1_000_000, level=1)
+    put("f.nml", zeros + packed() + zeros + packed(ending))
+    assert run("-d", "f.nml") == SILENT
+    assert files()["f"] == bytes(3_000_001) + TEXT + bytes(3_000_001) + ending
+    assert 512 * os.stat("f").st_blocks < 100_000

@@ -21,7 +21,7 @@ from nmlzip.container.header import (
 from nmlzip.errors import DamagedError, LimitError, TrailingDataError, UnsupportedError
 from nmlzip.models.options import MAX_BLOCK_SIZE, Options
 from tests.safety.forging import flipped
-from tests.toy_model import BLOCK, METHOD_NUMBER, frames_of, text
+from tests.toy_model import BLOCK, METHOD_NUMBER, OnlyRead, frames_of, text
 
 pytestmark = pytest.mark.usefixtures("toy")
 EDGES = [0, 1, BLOCK - 1, BLOCK, BLOCK + 1, 2 * BLOCK, 3 * BLOCK + 5]
@@ -115,9 +115,27 @@ def test_a_block_of_another_file_is_caught_even_if_both_begin_alike():
 
 def test_streams_concatenate_and_may_be_padded_with_zeros():
     parts = [text(3000), b"", text(10)]
-    for padding in b"", b"\0", bytes(200_000):
-        assert nmlzip.decompress(b"".join(nmlzip.compress(part) + padding for part in parts)) == b"".join(parts)
+    streams = list(map(nmlzip.compress, parts))
+    for padded in (
+        streams,
+        [stream + bytes(SHORTEST_HEADER - 1) for stream in streams],
+        [stream.ljust(400 * 512, b"\0") for stream in streams],
+        [streams[0], streams[1].ljust(512, b"\0"), streams[2]],  # counted from the start of its stream
+        [b"".join(streams).ljust(10240, b"\0")],  # and of the file
+    ):
+        assert nmlzip.decompress(b"".join(padded)) == nmlzip.open(OnlyRead(b"".join(padded))).read() == b"".join(parts)
     delivered(b"\0" + nmlzip.compress(b""), match="not .nml")
+
+
+@pytest.mark.parametrize("count", [SHORTEST_HEADER, 512, 200_000])
+@pytest.mark.parametrize("after", [0, 1])
+def test_other_zeros_may_be_a_lost_stream(count, after):
+    stream = nmlzip.compress(data := text(3000))
+    damaged = stream + bytes(count) + stream * after
+    assert delivered(damaged, match=f"{count} zero bytes at offset {len(stream)}") == data
+    for read in inspect, lambda source: nmlzip.open(source).read():
+        with pytest.raises(DamagedError, match="recover"):
+            read(OnlyRead(damaged))
 
 
 def test_trailing_bytes_are_named_after_all_the_data_is_out():

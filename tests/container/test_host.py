@@ -26,13 +26,14 @@ def test_version_2_takes_the_tightest_enclosing_limit(cgroups):
     assert (host.memory_limit(), host.cpu_count()) == (5000, 3)
 
 
-def test_version_1_in_a_container_that_sees_its_own_group_as_the_root(cgroups):
+@pytest.mark.parametrize("controllers", ["cpu,cpuacct", "cpuacct,cpu"])
+def test_version_1_in_a_container_that_sees_its_own_group_as_the_root(cgroups, controllers):
     files = {
         "memory/memory.limit_in_bytes": "7000",
         "cpu,cpuacct/cpu.cfs_quota_us": "10",
         "cpu,cpuacct/cpu.cfs_period_us": "100",
     }
-    cgroups("4:memory:/docker/1\n2:cpu,cpuacct:/docker/1", files)
+    cgroups(f"4:memory:/docker/1\n2:{controllers}:/docker/1", files)
     assert (host.memory_limit(), host.cpu_count()) == (7000, 1)
 
 

@@ -31,3 +31,22 @@ def test_a_file_systems_own_open(tmp_path):
         with system.open(path, mode, compression="infer") as file:
             file.write(b"data")
     assert path.read_bytes() == nmlzip.compress(b"data") * 2
+
+
+@pytest.mark.parametrize("mode", ["wb", "wt"])
+def test_only_the_users_own_flush_ends_a_block(tmp_path, mode):
+    path, data = tmp_path / "a.nml", b"data" if "b" in mode else "data"
+    with fsspec.open(path, mode, compression="infer") as file:
+        file.write(data)
+    assert path.read_bytes() == nmlzip.compress(b"data")
+    with fsspec.open(path, mode, compression="infer") as file:
+        file.write(data)
+        file.flush()
+        assert nmlzip.Decompressor().decompress(path.read_bytes()) == b"data"
+
+
+def test_text_has_one_byte_order_mark(tmp_path):
+    for mode in "wt", "at":
+        with fsspec.open(tmp_path / "a.nml", mode, compression="infer", encoding="utf-16") as file:
+            file.write(mode)
+    assert nmlzip.decompress((tmp_path / "a.nml").read_bytes()) == "wtat".encode("utf-16")

@@ -1,12 +1,15 @@
 """A body made of other methods' bodies: a directory with their recipes, and then their payloads."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from typing import Final, NamedTuple
+
+import numpy as np
 
 from nmlzip.coding.fields import Reader, varint
 from nmlzip.errors import DamagedError
 from nmlzip.methods import registry
-from nmlzip.methods.base import RECIPE_PREFIX, Bytes, SideInputs
+from nmlzip.methods.base import RECIPE_PREFIX, Bytes, Salvaged, SideInputs
 from nmlzip.methods.registry import MethodId
 from nmlzip.methods.shared.part import Part
 
@@ -22,6 +25,22 @@ class Entry(NamedTuple):
     method: int
     size: int
     body: bytes
+    is_cut: bool = False  # the block's body ends before this part's does
+    is_gone: bool = False  # and nothing is left of its payload
+
+    def decode(self, side: SideInputs) -> Bytes:
+        if self.is_cut:
+            raise DamagedError("a block ends inside one of its parts")
+        # It is copied, since a view may keep its method's tables alive.
+        return registry.method(self.method).decode(Reader(self.body), self.size, side).copy()
+
+    def salvage(self, side: SideInputs) -> Salvaged:
+        if not self.is_cut:
+            return Salvaged(self.decode(side), np.ones(self.size, np.bool_))
+        if not self.is_gone:
+            with suppress(DamagedError):
+                return registry.method(self.method).salvage(self.body, self.size, side)
+        return Salvaged.prefix(np.zeros(0, np.uint8), self.size)
 
     def memory(self) -> int:
         method = registry.method(self.method)
@@ -38,8 +57,11 @@ class Bundle(NamedTuple):
         return max([0, *(entry.memory() - self.declared_memory for entry in self.entries)])
 
     def decode(self, side: SideInputs) -> list[Bytes]:
-        # Each is copied, since a view may keep its method's tables alive.
-        return [registry.method(method).decode(Reader(body), size, side).copy() for method, size, body in self.entries]
+        return [entry.decode(side) for entry in self.entries]
+
+    def salvage(self, side: SideInputs) -> list[Salvaged]:
+        """What is left of each part. Where joining only moves bytes, join the parts' `known` just as their `data`."""
+        return [entry.salvage(side) for entry in self.entries]
 
 
 def write_bundle(parts: Sequence[Part]) -> tuple[bytes, bytes]:
@@ -60,7 +82,7 @@ def declared_memory(recipe: Reader) -> int:
 
 
 def read_bundle(body: Reader, methods: Collection[int], room: int) -> Bundle:
-    """The parts may use only `methods`, and hold `room` bytes between them."""
+    """The parts may use only `methods`, and hold `room` bytes between them. The payloads may be cut short."""
     memory = declared_memory(body)
     directory = []
     for _ in range(body.varint(_MOST_PARTS)):
@@ -75,4 +97,12 @@ def read_bundle(body: Reader, methods: Collection[int], room: int) -> Bundle:
             directory.append((method, size, body.varint(size), bytes(body.take(body.varint(size)))))
         else:
             raise DamagedError("a block holds an empty part that is not stored")
-    return Bundle(memory, [Entry(method, size, recipe + body.take(n)) for method, size, n, recipe in directory])
+    return Bundle(memory, [_take_entry(body, *row) for row in directory])
+
+
+def _take_entry(body: Reader, method: int, size: int, length: int, recipe: bytes) -> Entry:
+    try:
+        return Entry(method, size, recipe + body.take(length))
+    except DamagedError:
+        rest = body.rest()
+        return Entry(method, size, recipe + rest, is_cut=True, is_gone=not rest)

@@ -1,0 +1,160 @@
+"""Add a stream to a file only where a reader will get to it."""
+
+import io
+import os
+import stat
+import time
+from contextlib import suppress
+from typing import IO, Any, Final
+
+from nmlzip.api.reading import walk_frames
+from nmlzip.api.transport import Window, can_seek, write_all
+from nmlzip.container.header import MAGIC, FrameType, Header
+from nmlzip.container.parser import Frame, Mark, Parser
+from nmlzip.container.remains import last_frame
+from nmlzip.errors import DamagedError, NMLZipError
+
+_WALKED_FRAMES: Final = 32  # then only the last is read, or a log that grows a stream at a time would get ever slower
+_PATIENCE_SECONDS: Final = 10.0
+_POLL_SECONDS: Final = 0.005
+
+
+class Appender:
+    """A sink for one stream. Its first write ends the stream before, if that stops at a whole frame.
+
+    It raises where the file is damaged in any other way, and holds a lock from its first write until `release`.
+    Unless `must_be_nml`, a file that starts as no stream does is the caller's business, and is not checked.
+    """
+
+    def __init__(self, sink: Any, *, must_be_nml: bool) -> None:
+        self._sink, self._must_be_nml = sink, must_be_nml
+        self._twin = _reopened(sink)
+        self._has_started = False
+        try:
+            # A stream that its writer has yet to finish is no damage.
+            last = self._last_frame() if self._try_lock() else None
+            self.follows_data = bool(last.end.decoded or last.header.place.offset) if last else self._is_past_start()
+            self._unlock()
+        except BaseException:
+            self.drop()
+            raise
+
+    def write(self, data: bytes | memoryview) -> int:
+        if not self._has_started:
+            self._wait_for_lock()
+            if (last := self._last_frame()) and last.end.expected:
+                write_all(self._sink, Header(FrameType.END, last.end.expected).pack())
+            self._has_started = True
+        write_all(self._sink, data)
+        return len(data)
+
+    def flush(self) -> None:
+        if hasattr(self._sink, "flush"):
+            self._sink.flush()
+
+    def release(self) -> None:
+        """Let the next writer in. The sink stays open."""
+        try:
+            if self._twin is not None and self._has_started:
+                self.flush()
+        finally:
+            self.drop()
+
+    def drop(self) -> None:
+        if self._twin is not None:
+            self._twin.close()
+
+    def _is_past_start(self) -> bool:
+        with suppress(AttributeError, OSError):
+            return bool(self._sink.tell() if self._twin is None else os.fstat(self._twin.fileno()).st_size)
+        return False
+
+    def _last_frame(self) -> Frame | None:
+        """None if there is nothing before the new stream, or it cannot be read."""
+        file = self._twin or self._sink
+        if self._twin is not None:
+            self.flush()
+        elif not (can_seek(file) and hasattr(file, "readable") and file.readable()):
+            return None
+        position = file.tell()
+        try:
+            size = file.seek(0, io.SEEK_END)
+            file.seek(0)
+            is_at_end = self._twin is not None or position == size
+            if size and is_at_end and (self._must_be_nml or MAGIC.startswith(file.read(len(MAGIC)))):
+                return _checked_end(file)
+            return None
+        except NMLZipError as problem:
+            kind = DamagedError if isinstance(problem, DamagedError) else NMLZipError
+            raise kind(f"cannot append, since no reader would get to the new data: {problem}") from None
+        finally:
+            file.seek(position)
+
+    def _wait_for_lock(self) -> None:
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while not self._try_lock():
+            if time.monotonic() > deadline:
+                raise OSError("cannot append while another writer is in the middle of its stream")
+            time.sleep(_POLL_SECONDS)
+
+    def _try_lock(self) -> bool:
+        """True as well where there are no locks."""
+        with suppress(ImportError, OSError):
+            import fcntl
+
+            try:
+                if self._twin is not None:
+                    fcntl.flock(self._twin, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return False
+        return True
+
+    def _unlock(self) -> None:
+        with suppress(ImportError, OSError):
+            import fcntl
+
+            if self._twin is not None:
+                fcntl.flock(self._twin, fcntl.LOCK_UN)
+
+
+def writes_at_end(descriptor: int) -> bool:
+    """Whether this is a regular file that was opened for appending."""
+    with suppress(ImportError):
+        import fcntl
+
+        return stat.S_ISREG(os.fstat(descriptor).st_mode) and bool(fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_APPEND)
+    return False
+
+
+def _reopened(sink: Any) -> IO[bytes] | None:
+    """The file that the sink appends to, for reading and with a lock of its own."""
+    try:
+        descriptor = sink.fileno()
+    except (AttributeError, OSError):
+        return None
+    if writes_at_end(descriptor):
+        for name in getattr(sink, "name", None), f"/dev/fd/{descriptor}":
+            with suppress(OSError):
+                if isinstance(name, str | bytes | os.PathLike) and os.path.samestat(
+                    os.stat(name), os.fstat(descriptor)
+                ):
+                    return open(name, "rb", buffering=0)
+    return None
+
+
+def _checked_end(file: IO[bytes]) -> Frame:
+    """The last frame of a file whose framing is sound, except that its last stream may lack the end marker."""
+    file.seek(0)
+    window, parser = Window(file), Parser(Mark())
+    file.seek(0)
+    try:
+        for count, frame in enumerate(walk_frames(file, parser), 1):
+            if count == _WALKED_FRAMES:
+                position = file.tell()
+                if (last := last_frame(window.read, window.size)) and last.end.position == window.size:
+                    return last._replace(mark=last.mark._replace(decoded=frame.end.decoded))
+                file.seek(position)
+    except DamagedError:
+        if parser.mark.expected is None or parser.mark.position != window.size:
+            raise
+    return frame
