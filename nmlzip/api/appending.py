@@ -14,7 +14,7 @@ from nmlzip.container.parser import Frame, Mark, Parser
 from nmlzip.container.remains import last_frame
 from nmlzip.errors import DamagedError, NMLZipError
 
-_WALKED_FRAMES: Final = 32  # then only the last is read, or a log that grows a stream at a time would get ever slower
+_WALKED_FRAMES: Final = 8  # then only the last is read, or a log that grows a stream at a time would get ever slower
 _PATIENCE_SECONDS: Final = 10.0
 _POLL_SECONDS: Final = 0.005
 
@@ -30,6 +30,7 @@ class Appender:
         self._sink, self._must_be_nml = sink, must_be_nml
         self._twin = _reopened(sink)
         self._has_started = False
+        self._checked: tuple[int, Frame] | None = None  # the file's size then, and its last frame
         try:
             # A stream that its writer has yet to finish is no damage.
             last = self._last_frame() if self._try_lock() else None
@@ -40,7 +41,7 @@ class Appender:
             raise
 
     def write(self, data: bytes | memoryview) -> int:
-        if not self._has_started:
+        if not self._has_started:  # another writer may have come and gone since the file was opened
             self._wait_for_lock()
             if (last := self._last_frame()) and last.end.expected:
                 write_all(self._sink, Header(FrameType.END, last.end.expected).pack())
@@ -82,7 +83,9 @@ class Appender:
             file.seek(0)
             is_at_end = self._twin is not None or position == size
             if size and is_at_end and (self._must_be_nml or MAGIC.startswith(file.read(len(MAGIC)))):
-                return _checked_end(file)
+                if self._checked is None or self._checked[0] != size:
+                    self._checked = size, _checked_end(file)
+                return self._checked[1]
             return None
         except NMLZipError as problem:
             kind = DamagedError if isinstance(problem, DamagedError) else NMLZipError
