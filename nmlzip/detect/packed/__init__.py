@@ -1,0 +1,1 @@
+"""Find what is packed inside data, and open it layer by layer."""

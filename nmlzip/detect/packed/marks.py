@@ -1,0 +1,61 @@
+"""One quick pass that marks where something packed may begin. It inflates nothing."""
+
+import re
+from typing import Any, Final
+
+import numpy as np
+
+from nmlzip.kernels.calling import Kernel
+from nmlzip.methods.base import Bytes
+from nmlzip.methods.packed.spans import Numbers, Ranges, clear_of
+
+# What a mark is of. A doubtful stream has only zlib's two bytes to show for itself.
+STREAM, DOUBTFUL_STREAM, PNG, ZIP_END, BASE64, UTF16 = range(6)
+# The columns of a mark. Text lies from START to STOP. Anything else only starts at START, and ends by STOP.
+KIND, START, STOP, DETAILS = range(4)
+EDGES: Final = slice(START, STOP + 1)
+HEADER, CHECK, HINT = range(DETAILS, DETAILS + 3)  # the details of a stream; those of text are its coding's parameters
+# The HEADER of a zip's end record is the earliest that its directory can start.
+COLUMNS: Final = DETAILS + 5
+
+# A hint is what a stream's container says of its writer: one of these efforts, plus bits that only tell writers apart.
+USUAL, BEST, FAST, FASTEST = range(4)
+WINDOW_SHIFT: Final = 2  # three bits say by how many the window is short of 15
+CONTAINER_SHIFT: Final = 5
+
+SMALLEST: Final = 40  # of data that is looked at; the kernel reads whole vectors
+SHORTEST_BASE64: Final = 192  # digits; hashes, keys and identifiers are shorter
+_SMALL: Final = 1 << 12
+_MARK: Final = Kernel("nmlzip.detect.packed.marks_kernel", "mark_ranges")
+_NO_MARKS: Final = np.empty((0, COLUMNS), np.int64)
+_SIGNATURES: Final = (b"\x1f\x8b\x08", b"PK\3\4", b"\x89PNG", b"stream\r", b"stream\n")
+_UNITS: Final = (b" \0", b"\0 ", b"\n\0", b"\0\n", b",\0", b"\0,")
+_CLASSES: Final = re.sub(rb"[^A]", b"~", re.sub(rb"[\w+/\\\r\n-]", b"A", bytes(range(256))))
+
+
+def zlib_hint(method: Any, flags: Any) -> Any:
+    """From the two bytes of a zlib header, or from arrays of them. Its levels 0 to 3 become 3, 2, 0 and 1."""
+    return ((flags >> 6 ^ 3) ^ (flags >> 7)) | (~method >> 4 & 7) << WINDOW_SHIFT
+
+
+def outside(marks: Numbers, streams: Numbers) -> Numbers:
+    """The marks that start in none of the streams. What a stored block holds is found again once that is inflated."""
+    return marks[clear_of(marks[:, [START]] + np.arange(2), streams[:, EDGES])]
+
+
+def _is_plainly_plain(data: bytes) -> bool:
+    """For small data, which would notice even the call of a kernel."""
+    if data[:1] == b"x" or any(signature in data for signature in _SIGNATURES):
+        return False
+    return b"A" * 32 not in data.translate(_CLASSES) and (
+        b"\0" not in data or not any(units in data for units in _UNITS)
+    )
+
+
+def find_marks(data: Bytes, ranges: Ranges | None = None, has_text: bool = True) -> Numbers:
+    """The marks within some ranges, or anywhere. Those of each kind are in order."""
+    if len(data) < SMALLEST or (len(data) <= _SMALL and _is_plainly_plain(data.tobytes())):
+        return _NO_MARKS
+    ranges = np.array([0, len(data)], np.int64) if ranges is None else np.ascontiguousarray(ranges)
+    marks = np.empty((len(data) // 32 + 64, COLUMNS), np.int32)  # data with more is not what it seems
+    return marks[: _MARK(np.ascontiguousarray(data), ranges, marks, int(has_text)) // COLUMNS].astype(np.int64)

@@ -1,0 +1,122 @@
+"""Cut input of any length into blocks that unpack alone, each to about a given size.
+
+A deflate stream may go on from one block to the next. Only this sequential stage can follow it there, so it inflates
+every stream once, keeping only the window, and hands each block what it found.
+"""
+
+from collections.abc import Iterator
+from typing import Final, NamedTuple
+
+import numpy as np
+
+from nmlzip.detect.packed import marks as m
+from nmlzip.detect.packed.png import read_pngs
+from nmlzip.detect.packed.streams import DEFAULTS, OUTCOME, SIZE, Found, Limits, growths, stream_marks, survey
+from nmlzip.methods.base import Bytes
+from nmlzip.methods.packed.deflate.checks import NO_CHECK
+from nmlzip.methods.packed.deflate.coding import Opening
+from nmlzip.methods.packed.deflate.state import FULL, STARVED
+from nmlzip.methods.packed.spans import Numbers
+
+SMALLEST_BUDGET: Final = 1 << 17  # well above the window, which a block repeats if it starts inside a stream
+MARGIN: Final = 1 << 12  # past the budget, so that a header which starts within it is seen whole
+_SMALL_SHARE: Final = 8  # a block may end this part of its budget early, to spare cutting a stream
+_MOST_EXPANSION: Final = 1032  # of any deflate stream
+
+
+class Block(NamedTuple):
+    data: Bytes
+    found: Found  # for `unpack`
+
+
+class Cutter:
+    """Decides where each block ends. Its result depends only on the input, not on how that arrives.
+
+    With its outermost streams inflated, a block is at most `budget` bytes long. The exception is a PNG file, which is
+    never cut for the size of its rows: if they pass the budget, the block ends with it.
+    """
+
+    def __init__(self, budget: int, limits: Limits = DEFAULTS) -> None:
+        if not SMALLEST_BUDGET <= budget <= limits.room:
+            raise ValueError(f"the budget of a block must be from {SMALLEST_BUDGET} bytes to the room")
+        self._budget, self._limits = budget, limits  # the grace grows by what earlier blocks did not use
+        self._opening: Opening | None = None
+        self._hint = 0  # of the stream that goes on
+        self.wanted = budget + MARGIN
+
+    def _marks(self, data: Bytes) -> tuple[Numbers, Numbers]:
+        marks = m.find_marks(data, has_text=False)
+        marks = marks[marks[:, m.HEADER] < self._budget]
+        streams = stream_marks(data, marks)
+        if self._opening:
+            going_on = np.zeros((1, m.COLUMNS), np.int64)
+            going_on[0, [m.KIND, m.STOP, m.CHECK, m.HINT]] = m.STREAM, len(data), NO_CHECK, self._hint
+            streams = np.concatenate([going_on, streams])
+        streams[:, m.EDGES] = np.minimum(streams[:, m.EDGES], self._budget)
+        return streams, marks
+
+    def _images(self, data: Bytes, marks: Numbers, streams: Numbers) -> Iterator[tuple[int, int, int]]:
+        """The start, the stop and the growth of PNG files, until they alone fill a block."""
+        marks, total = m.outside(marks, streams), 0
+        for png in read_pngs(data, marks):
+            packed = png.stop - png.first_chunk
+            total += (growth := max(min(png.rows_size, _MOST_EXPANSION * packed) - packed, 0))
+            yield png.start, png.stop, growth
+            if total > self._budget:
+                return
+
+    def _end(self, data: Bytes, marks: Numbers, streams: Numbers) -> int:
+        """Before the first stream or image that does not fit, or inside a stream that is large."""
+        budget, grown = self._budget, 0
+        is_cut_off = np.isin(streams[:, OUTCOME], (FULL, STARVED)) & (len(data) > budget) | (
+            streams[:, OUTCOME] == FULL
+        )
+        is_large = streams[:, SIZE] >= budget // _SMALL_SHARE
+        rows = np.column_stack([streams[:, [m.HEADER, m.STOP]], growths(streams), is_cut_off, is_large]).tolist()
+        images = [[*image, False, None] for image in self._images(data, marks, streams)]
+        for start, stop, growth, is_open, is_large in sorted(rows + images, key=lambda row: row[0]):
+            if start + grown >= budget:
+                break
+            is_image, fits = is_large is None, stop + grown + growth <= budget
+            if is_image and not fits and start + grown < budget // _SMALL_SHARE:
+                return int(min(stop, budget))
+            if not fits or (is_open and not is_large):
+                return int(start or min(stop, budget) or budget)
+            if is_open:
+                return int(stop)
+            grown += growth
+        return min(len(data), budget - grown)
+
+    def cut(self, data: Bytes) -> Block:
+        """The next block. `data` starts after the last, and has at least `wanted` bytes unless the input ends."""
+        data, opening = data[: self.wanted], self._opening
+        streams, marks = self._marks(data)
+        streams, credit, after = survey(data, streams, self._limits, self._budget - streams[:, m.START], opening)
+        size = self._end(data, marks, streams)
+        kept = streams[(streams[:, m.HEADER] < size) & (streams[:, m.STOP] <= size)]
+        goes_on = after and len(kept) == len(streams) and kept[-1, m.STOP] == size
+        self._opening, self._hint = (after, int(kept[-1, m.HINT])) if goes_on else (None, 0)
+        credit += int(streams[len(kept) :, SIZE].sum())  # the next block inflates those again
+        self._limits = self._limits._replace(grace=max(credit + self._limits.ratio * size, 0))
+        return Block(data[:size], Found(kept, opening))
+
+
+class Tracker:
+    """A `Cutter` for input that comes in pieces."""
+
+    def __init__(self, budget: int, limits: Limits = DEFAULTS) -> None:
+        self._cutter, self._waiting = Cutter(budget, limits), bytearray()
+
+    def _blocks(self, least: int) -> Iterator[Block]:
+        while len(self._waiting) >= least:
+            block = self._cutter.cut(np.frombuffer(self._waiting[: self._cutter.wanted], np.uint8))
+            del self._waiting[: len(block.data)]
+            yield block._replace(data=block.data.copy())
+
+    def feed(self, piece: bytes | memoryview) -> Iterator[Block]:
+        """The blocks that are now decided. Any that are not taken come from the next call."""
+        self._waiting += piece
+        return self._blocks(self._cutter.wanted)
+
+    def finish(self) -> Iterator[Block]:
+        return self._blocks(1)

@@ -1,0 +1,1 @@
+"""Deflate streams as their plain bytes, and notes on the choices that their writer made."""
