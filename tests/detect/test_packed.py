@@ -207,7 +207,7 @@ def test_plain_data_is_left_alone_without_inflating(name, monkeypatch):
 
 
 def test_small_plain_data_needs_no_kernel(monkeypatch):
-    monkeypatch.delattr("nmlzip.detect.packed.marks._MARK")
+    monkeypatch.delattr("nmlzip.detect.packed.marks._mark_small")
     assert not len(find_marks(as_bytes(TEXT[:1000])))
 
 

@@ -130,6 +130,9 @@ def measure_base64(data: Span, at: int, floor: int, stop: int, marks: Span, used
             run = measure_lines(data, start, stop, alphabet)
             if run[0] > best[0]:
                 chosen, best = alphabet, run
+            byte = data[min(run[0], stop - 1)]
+            if (run[1] > 16 * WIDEST) & (byte != DASH) & (byte != UNDERSCORE) & (byte != BACKSLASH):
+                break  # no other alphabet would go farther
         end, digits, size, width, first = best
         if digits >= SHORTEST_BASE64:
             is_list = (width & 3 != 0) & (width < 48)  # of names that have one length

@@ -114,9 +114,15 @@ def mark_signature(data: Span, at: int, first: int, stop: int, marks: Span, used
 
 
 @inline
+def longer_pause(pause: int, waited: int, is_found: bool, longest: int) -> int:
+    """Data that only looks like text is measured ever more seldom. A true run is traced back to its start."""
+    return 64 if is_found or waited > longest else min(2 * pause + 64, longest)
+
+
+@inline
 def mark_ranges(data: Span, ranges: Span, marks: Span, has_text: int) -> int:
     """Returns how much of `marks` is used."""
-    used = 0
+    used = base64_pause = utf16_pause = 0
     for number in range(len(ranges) >> 1):
         first, stop = ranges[2 * number], ranges[2 * number + 1]
         base64_floor = utf16_floor = next_base64 = next_utf16 = first  # what was measured lies below the floors
@@ -132,9 +138,11 @@ def mark_ranges(data: Span, ranges: Span, marks: Span, has_text: int) -> int:
             if has_text and at + 32 <= stop:
                 block = load_wide(data, at)
                 if at >= next_base64 and may_be_base64(block):
-                    base64_floor, used = measure_base64(data, at, base64_floor, stop, marks, used)
-                    next_base64 = max(base64_floor, at + 96)
+                    base64_floor, now = measure_base64(data, at, base64_floor, stop, marks, used)
+                    base64_pause = longer_pause(base64_pause, at - next_base64, now > used, 512)
+                    next_base64, used = max(base64_floor, at + base64_pause), now
                 elif at >= next_utf16 and may_be_utf16(block):
-                    utf16_floor, used = measure_utf16(data, at, utf16_floor, first, stop, marks, used)
-                    next_utf16 = max(utf16_floor, at + 256)
+                    utf16_floor, now = measure_utf16(data, at, utf16_floor, first, stop, marks, used)
+                    utf16_pause = longer_pause(utf16_pause, at - next_utf16, now > used, 8192)
+                    next_utf16, used = max(utf16_floor, at + utf16_pause), now
     return used
