@@ -18,7 +18,7 @@ STREAM, DOUBTFUL_STREAM, PNG, ZIP_END, BASE64, UTF16 = range(6)
 KIND, START, STOP, DETAILS = range(4)
 EDGES: Final = slice(START, STOP + 1)
 HEADER, CHECK, HINT = range(DETAILS, DETAILS + 3)  # the details of a stream; those of text are its coding's parameters
-# The HEADER of a zip's end record is the earliest that its directory can start.
+# For a zip's end record, HEADER is the earliest place where its directory can start.
 COLUMNS: Final = DETAILS + 5
 
 # A hint is what a stream's container says of its writer: one of these efforts, plus bits that only tell writers apart.

@@ -4,7 +4,7 @@ A deflate stream may go on from one block to the next. Only this sequential stag
 every stream once, keeping only the window, and hands each block what it found.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Final, NamedTuple
 
 import numpy as np
@@ -27,6 +27,17 @@ _MOST_EXPANSION: Final = 1032  # of any deflate stream
 class Block(NamedTuple):
     data: Bytes
     found: Found  # for `unpack`
+
+
+class _Item(NamedTuple):
+    """A stream or a PNG file, from its header on."""
+
+    start: int
+    stop: int
+    growth: int
+    is_cut_off: bool = False  # by the budget
+    is_large: bool = False
+    is_image: bool = False
 
 
 class Cutter:
@@ -55,44 +66,42 @@ class Cutter:
         streams[:, m.EDGES] = np.minimum(streams[:, m.EDGES], self._budget)
         return streams, marks
 
-    def _images(self, data: Bytes, marks: Numbers, streams: Numbers) -> Iterator[tuple[int, int, int]]:
-        """The start, the stop and the growth of PNG files, until they alone fill a block."""
-        marks, total = m.outside(marks, streams), 0
-        for png in read_pngs(data, marks):
+    def _items(self, data: Bytes, marks: Numbers, streams: Numbers) -> Iterator[_Item]:
+        """The streams, and then the PNG files until those alone fill a block."""
+        endings = (FULL, STARVED) if len(data) > self._budget else (FULL,)
+        rows = np.column_stack([streams[:, [m.HEADER, m.STOP, SIZE, OUTCOME]], growths(streams)])
+        for start, stop, size, outcome, growth in rows.tolist():
+            yield _Item(start, stop, growth, outcome in endings, size * _SMALL_SHARE >= self._budget)
+        total = 0
+        for png in read_pngs(data, m.outside(marks, streams)):
             packed = png.stop - png.first_chunk
             total += (growth := max(min(png.rows_size, _MOST_EXPANSION * packed) - packed, 0))
-            yield png.start, png.stop, growth
+            yield _Item(png.start, png.stop, growth, is_image=True)
             if total > self._budget:
                 return
 
-    def _end(self, data: Bytes, marks: Numbers, streams: Numbers) -> int:
-        """Before the first stream or image that does not fit, or inside a stream that is large."""
+    def _end(self, size: int, items: Iterable[_Item]) -> int:
+        """Before the first item that does not fit, or inside a stream that is large."""
         budget, grown = self._budget, 0
-        is_cut_off = np.isin(streams[:, OUTCOME], (FULL, STARVED)) & (len(data) > budget) | (
-            streams[:, OUTCOME] == FULL
-        )
-        is_large = streams[:, SIZE] >= budget // _SMALL_SHARE
-        rows = np.column_stack([streams[:, [m.HEADER, m.STOP]], growths(streams), is_cut_off, is_large]).tolist()
-        images = [[*image, False, None] for image in self._images(data, marks, streams)]
-        for start, stop, growth, is_open, is_large in sorted(rows + images, key=lambda row: row[0]):
-            if start + grown >= budget:
+        for item in sorted(items):
+            if item.start + grown >= budget:
                 break
-            is_image, fits = is_large is None, stop + grown + growth <= budget
-            if is_image and not fits and start + grown < budget // _SMALL_SHARE:
-                return int(min(stop, budget))
-            if not fits or (is_open and not is_large):
-                return int(start or min(stop, budget) or budget)
-            if is_open:
-                return int(stop)
-            grown += growth
-        return min(len(data), budget - grown)
+            fits = item.stop + grown + item.growth <= budget
+            if item.is_image and not fits and item.start + grown < budget // _SMALL_SHARE:
+                return min(item.stop, budget)
+            if not fits or (item.is_cut_off and not item.is_large):
+                return item.start or min(item.stop, budget) or budget  # a block is never empty
+            if item.is_cut_off:
+                return item.stop
+            grown += item.growth
+        return min(size, budget - grown)
 
     def cut(self, data: Bytes) -> Block:
         """The next block. `data` starts after the last, and has at least `wanted` bytes unless the input ends."""
         data, opening = data[: self.wanted], self._opening
         streams, marks = self._marks(data)
         streams, credit, after = survey(data, streams, self._limits, self._budget - streams[:, m.START], opening)
-        size = self._end(data, marks, streams)
+        size = self._end(len(data), self._items(data, marks, streams))
         kept = streams[(streams[:, m.HEADER] < size) & (streams[:, m.STOP] <= size)]
         goes_on = after and len(kept) == len(streams) and kept[-1, m.STOP] == size
         self._opening, self._hint = (after, int(kept[-1, m.HINT])) if goes_on else (None, 0)
