@@ -1,7 +1,7 @@
 """A lossless compressor that can account for every bit.
 
 `compress`, `decompress`, `open`, `Compressor` and `Decompressor` work as `lzma`'s do. `report` sets a real bitstream
-beside the theory, and `code_length` scores a sequence without writing one.
+beside the theory, and `code_length` and `symbol_costs` score a sequence without writing one.
 """
 
 from typing import TYPE_CHECKING
@@ -13,14 +13,16 @@ from nmlzip.version import __version__
 
 if TYPE_CHECKING:
     from nmlzip.api import Compressor, Decompressor, NMLZipFile, compress, decompress, open
-    from nmlzip.exact.code_length import code_length
-    from nmlzip.reporting.measure import report
+    from nmlzip.exact.mixture import Mixture
+    from nmlzip.reporting.entry import report
+    from nmlzip.reporting.lengths import code_length, symbol_costs
     from nmlzip.reporting.result import Report
     from nmlzip.reporting.rows import Row
 
 __all__ = [
     "Compressor",
     "Decompressor",
+    "Mixture",
     "NMLZipError",
     "NMLZipFile",
     "Report",
@@ -31,6 +33,7 @@ __all__ = [
     "decompress",
     "open",
     "report",
+    "symbol_costs",
     "theory",
 ]
 
@@ -39,8 +42,9 @@ __getattr__ = exports(
     __name__,
     {
         "api": "Compressor Decompressor NMLZipFile compress decompress open",
-        "exact.code_length": "code_length",
-        "reporting.measure": "report",
+        "exact.mixture": "Mixture",
+        "reporting.entry": "report",
+        "reporting.lengths": "code_length symbol_costs",
         "reporting.result": "Report",
         "reporting.rows": "Row",
         "theory": "",

@@ -46,9 +46,14 @@ def _memory(text: str) -> int:
     return _size(text)
 
 
+def _numbers(text: str) -> tuple[float, ...]:
+    return tuple(map(float, text.split(",")))
+
+
 SIZE: Final = _Parsed("size", _size, "64K, 512M or 2GiB")
 _SHAPE: Final = _Parsed("shape", lambda text: tuple(map(int, re.split("[,x]", text))), "480,640")
-CLASS: Final = _Parsed("p,p,...", lambda text: tuple(map(float, text.split(","))), "0.2,0.4,0.6,0.8")
+CLASS: Final = _Parsed("p,p,...", _numbers, "0.2,0.4,0.6,0.8")
+PRIOR: Final = _Parsed("w,w,...", _numbers, "4,2,1,1")
 
 
 def stacked(*decorators: Decorator) -> Decorator:
@@ -79,6 +84,7 @@ def model_options(several: bool = False) -> Decorator:
         ),
         click.option("--grid", type=click.Choice(["uniform", "fisher"]), help="The grid of a two-part code on bits."),
         click.option("--class", "coins", type=CLASS, help="A finite class of coins: each one's probability of a 1."),
+        *[click.option("--prior", type=PRIOR, help="A weight for each coin of --class; equal by default.")] * several,
         click.option("--dtype", metavar="TYPE", help="The NumPy type of raw samples, such as int16 or '>f4'."),
         click.option("--shape", type=_SHAPE, help="The dimensions of raw samples, such as 480,640."),
         click.option("--block-size", type=SIZE, help="Smaller blocks seek and recover better, and compress worse."),

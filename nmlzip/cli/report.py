@@ -1,15 +1,16 @@
 """`nmlzip report`: its options, its inputs, and where each form of the report goes."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, nullcontext
+from functools import partial
 from typing import TYPE_CHECKING, Any, Final
 
 import click
 
 from nmlzip.cli import messages
 from nmlzip.cli.operands import Operand
-from nmlzip.cli.options import level_options, model_options, resource_options
+from nmlzip.cli.options import level_options, model_options, resource_options, stacked
 from nmlzip.cli.output import replacing
 from nmlzip.cli.page import check_page, is_stdout
 from nmlzip.cli.progress import Progress, showing
@@ -17,7 +18,6 @@ from nmlzip.cli.streams import STDERR, STDIN
 from nmlzip.errors import NMLZipError
 
 if TYPE_CHECKING:
-    from nmlzip.models.options import Options
     from nmlzip.reporting.result import Report
 
 _EXAMPLES: Final = """\b
@@ -26,13 +26,29 @@ Examples:
   nmlzip report book -m snml --order 2 --order 3    chosen ones
   nmlzip report book --html book.html               also a page with plots
   nmlzip report --csv *.txt > lengths.csv           several files
+  nmlzip report weather.csv --column sky            one column of a table
+  nmlzip report book --symbols words                words as the symbols
   nmlzip report --class 0.2,0.4,0.6,0.8 tosses      a finite class of coins
   nmlzip report -m ar song.wav                      length against order
 """
 
+text_options: Final = stacked(
+    click.option("--encoding", metavar="NAME", help="Of text that is not UTF-8 or UTF-16, such as cp1252."),
+    click.option(
+        "--decimal", type=click.Choice([".", ","]), help="The decimal mark, where a column leaves it in doubt."
+    ),
+)
+
 
 @click.command(epilog=_EXAMPLES)
 @click.argument("files", nargs=-1, metavar="[FILE]...", type=click.Path(readable=False))
+@click.option("--column", metavar="NAME", help="Read this column of a CSV or TSV file; each cell is a symbol.")
+@click.option(
+    "--symbols",
+    type=click.Choice(["chars", "words", "lines", "tosses"]),
+    help="Read text, and take these as its symbols. By default the symbols are bytes.",
+)
+@text_options
 @model_options(several=True)
 @level_options
 @click.option("--json", "as_json", is_flag=True, help="Print JSON: an object, or for several files a list of them.")
@@ -50,8 +66,9 @@ def report(
 ) -> int:
     """Encode each FILE, and set its real length beside the ideal one and the proven bounds. No .nml file is written.
 
-    By default this runs snml, kt and plugin at orders 0 to 2, nml and mix. With no FILE, or with -, it reads standard
-    input. Exit status: 1 if a bound fails or an input cannot be read.
+    By default this runs snml, kt and plugin at orders 0 to 2, nml, the winner of a search over all orders, and mix.
+    With --class or --grid, typed 0s and 1s are read as tosses. With no FILE, or with -, it reads standard input.
+    Exit status: 1 if a bound fails or an input cannot be read.
     """
     page_to_stdout = is_stdout(page)
     if as_json + as_csv + page_to_stdout > 1:
@@ -59,7 +76,7 @@ def report(
     if not files and os.isatty(STDIN):
         raise click.UsageError("name a FILE, or pipe data in")
     files = files or ("-",)
-    runs = _runs(**given)
+    make = _maker(**given)
     if page is not None:
         check_page(page, files)
     from nmlzip.reporting import result
@@ -67,7 +84,7 @@ def report(
     reports: list[Report] = []
     with ExitStack() as stack:
         sink = page and stack.enter_context(replacing(page))  # opened first, so that a bad name costs no wait
-        for made in _reports(files, runs, threads, memory, traced=page is not None):
+        for made in _reports(files, partial(make, traced=page is not None), threads, memory):
             if not (as_json or as_csv or page_to_stdout):
                 click.echo("\n" * 2 * bool(reports) + str(made))
             reports.append(made)
@@ -81,22 +98,23 @@ def report(
     return messages.OK if is_sound else messages.ERROR
 
 
-def _runs(model: Sequence[str], order: Sequence[int], **given: Any) -> "list[Options]":
-    from nmlzip.reporting.plan import plan
+def _maker(model: Sequence[str], order: Sequence[int], **given: Any) -> "Callable[..., Report]":
+    from nmlzip.reporting.entry import check_request, make_report
+    from nmlzip.reporting.inputs.reading import Reading
 
+    reading = Reading(**{name: given.pop(name) for name in Reading._fields if name in given})
     try:
-        return plan(model, order, **given)
+        check_request(model, order, reading, given)
     except (TypeError, ValueError) as problem:
         raise click.UsageError(str(problem)) from None
+    return partial(make_report, models=model, orders=order, reading=reading, options=given)
 
 
 def _reports(
-    files: Sequence[str], runs: "Sequence[Options]", threads: int, memory: int | None, traced: bool
+    files: Sequence[str], make: "Callable[..., Report]", threads: int, memory: int | None
 ) -> "Iterator[Report]":
     """Of the inputs that can be read. The others, and any broken bound, get a line on stderr."""
     from nmlzip.api.arguments import choose_resources
-    from nmlzip.api.transport import read_pieces
-    from nmlzip.reporting.measure import measure
 
     for path in files:
         name = Operand(path).name
@@ -106,9 +124,12 @@ def _reports(
                 progress.name = name
                 resources = choose_resources(threads=threads, memlimit=memory, progress=progress)
                 with showing(progress) if os.isatty(STDERR) and not source.isatty() else nullcontext():
-                    made = measure(read_pieces(source), runs, name, resources, traced=traced)
+                    made = make(source, name=name, resources=resources)
         except (OSError, NMLZipError) as problem:
             messages.error(name, messages.describe(problem))
+            continue
+        except ValueError as problem:  # the input does not suit the request
+            messages.error(name, str(problem))
             continue
         for row in made.rows:
             if not row.within_bound:

@@ -7,7 +7,8 @@ from typing import Any, Final
 import numpy as np
 from numpy.typing import NDArray
 
-_TOTAL_UNITS: Final = 1 << 24
+_PRECISION: Final = 24
+_TOTAL_UNITS: Final = 1 << _PRECISION
 FLUSH_BITS: Final = 64
 
 
@@ -24,13 +25,16 @@ class Meter:
     def add(
         self, widths: NDArray[Any], positions: NDArray[Any], probabilities: NDArray[Any], reserved: NDArray[Any]
     ) -> None:
-        bits = -np.log2(probabilities)
-        self.ideal_bits += float(bits.sum())
-        self.quantised_bits -= float(np.log2(widths.astype(np.float64) / _TOTAL_UNITS).sum())
-        self.quantisation_bound -= float(np.log1p(reserved / -_TOTAL_UNITS).sum()) / math.log(2)
+        logarithms = np.log2(probabilities)
+        self.ideal_bits -= float(logarithms.sum())
+        self.quantised_bits += _PRECISION * len(widths) - float(np.log2(widths, dtype=np.float64).sum())
+        repeats = 1
+        if len(reserved) and reserved.min() == reserved.max():  # as in most codes, and a logarithm is dear
+            repeats, reserved = len(reserved), reserved[:1]
+        self.quantisation_bound -= repeats * float(np.log1p(reserved / -_TOTAL_UNITS).sum()) / math.log(2)
         self.intervals += len(widths)
         if self.costs is not None:
-            np.add.at(self.costs, positions, bits)
+            np.add.at(self.costs, positions, -logarithms)
 
     def overhead_bound(self, payload_bits: int) -> float:
         """`Q + R + 64`: the most by which one bitstream's payload can exceed its ideal length."""

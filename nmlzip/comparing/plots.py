@@ -1,7 +1,6 @@
 """The pictures of a comparison."""
 
 from collections.abc import Sequence
-from itertools import cycle
 from math import log
 from typing import TYPE_CHECKING, Any, Final
 
@@ -10,7 +9,7 @@ import numpy as np
 from nmlzip.comparing.growth import Growth
 from nmlzip.comparing.results import Row, Total, grouped
 from nmlzip.rendering.document import Plot
-from nmlzip.rendering.drawing import COLOURS, GREY, INK, label_axes
+from nmlzip.rendering.drawing import COLOURS, GREY, INK, label_axes, line_styles
 from nmlzip.rendering.escaping import printable
 
 if TYPE_CHECKING:
@@ -102,14 +101,12 @@ def heat_map(rows: Sequence[Row]) -> Plot:
 
 def growth_plot(growth: Growth) -> Plot:
     def draw(axes: "Axes") -> None:
-        real = [curve for curve in growth.curves if not curve.is_ideal]
-        colours = dict(zip((curve.coder for curve in real), cycle(COLOURS)))
-        markers = {coder: "os^"[index // len(COLOURS) % 3] for index, coder in enumerate(colours)}
+        styles = line_styles([curve.coder for curve in growth.curves])
         for curve in growth.curves:
             style: dict[str, Any] = (
-                {"linestyle": ":"} if curve.is_ideal else {"label": _label(curve.coder), "marker": markers[curve.coder]}
+                {"linestyle": ":", "marker": ""} if curve.is_ideal else {"label": _label(curve.coder)}
             )
-            axes.plot(*zip(*sorted(curve.bits.items()), strict=True), color=colours[curve.coder], **style)
+            axes.plot(*zip(*sorted(curve.bits.items()), strict=True), **styles[curve.coder] | style)
         reference = growth.reference
         axes.plot(list(reference.bits), list(reference.bits.values()), "--", color=INK, label=reference.label)
         label_axes(axes, "length n, bytes", "redundancy, bits", log_x=True, log_y=True)

@@ -18,6 +18,7 @@ class Alphabet(NamedTuple):
     name: str
     size: int
     values: bytes = b""  # of `used`: the byte that each symbol stands for, in rising order
+    fresh_start: bool = False  # only in a report: the history before the start is not symbol 0, but unlike any symbol
 
     @property
     def shift(self) -> int:
@@ -85,10 +86,19 @@ def choose_alphabet(name: str | None, data: Bytes) -> Alphabet:
     return Alphabet(name, len(values), values)
 
 
+def known_size(options: Options) -> int | None:
+    """The size of an alphabet that the decoder is taken to know, as when a report reads a sequence."""
+    return options.alphabet_size if isinstance(options, ReportOptions) else None
+
+
+def is_known(options: Options) -> bool:
+    return known_size(options) is not None
+
+
 def alphabet_for(options: Options, data: Bytes) -> Alphabet:
-    if not isinstance(options, ReportOptions) or options.alphabet_size is None:
+    if not isinstance(options, ReportOptions) or (size := options.alphabet_size) is None:
         return choose_alphabet(options.alphabet, data)
-    return Alphabet("used", options.alphabet_size, _EVERY_BYTE[: options.alphabet_size])
+    return Alphabet("used", size, _EVERY_BYTE[:size], bool(options.fresh_start))
 
 
 def peek_alphabet(recipe: Reader) -> Alphabet:

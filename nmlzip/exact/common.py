@@ -6,12 +6,13 @@ from typing import Final, Unpack
 from nmlzip.coding.meter import Meter
 from nmlzip.errors import DamagedError
 from nmlzip.exact.alphabets import Alphabet
-from nmlzip.exact.counting import count
-from nmlzip.methods.base import Bytes, Coded
-from nmlzip.models.base import Account, Details
+from nmlzip.exact.counting import histograms
+from nmlzip.exact.counting.orders import score_orders
+from nmlzip.methods.base import Coded
+from nmlzip.models.base import Account, Block, Details
 from nmlzip.models.options import Options
 from nmlzip.theory import counts
-from nmlzip.theory.lengths import Histogram, tally
+from nmlzip.theory.lengths import Histogram
 
 MARKOV_GUARANTEE: Final = "the regret is at most the model's proven worst case in each context visited, added up"
 
@@ -58,9 +59,12 @@ def bounded_account(
     return Account(coded, meter, within_bound, guarantee, ml_bits, bound_bits, minimax_bits, details)
 
 
-def markov_account(coded: Coded, meter: Meter, model: str, data: Bytes, alphabet: Alphabet, order: int) -> Account:
+def markov_account(coded: Coded, meter: Meter, model: str, block: Block, alphabet: Alphabet, order: int) -> Account:
     """The account of a code that is measured against the best source of its order."""
-    totals, cells = map(tally, count(alphabet.symbols(data), order))
+    if alphabet.fresh_start and order:
+        *_, (_, totals, cells, _, _) = score_orders(block.data, alphabet.size, order, fresh_start=True)
+    else:
+        totals, cells = histograms(block, alphabet, order)
     return counted_account(coded, meter, model, totals, cells, alphabet.size, order)
 
 

@@ -5,7 +5,7 @@ from pkgutil import resolve_name
 from typing import Final, cast
 
 from nmlzip.coding.fields import Reader
-from nmlzip.methods.base import NO_SIDE_INPUTS, Bytes, Coded, Method, SideInputs
+from nmlzip.methods.base import NO_SIDE_INPUTS, Bytes, Coded, Method, Salvaged, SideInputs
 from nmlzip.methods.registry import MethodId
 
 
@@ -40,6 +40,9 @@ class Forms(Method):
 
     def decode(self, body: Reader, size: int, side: SideInputs = NO_SIDE_INPUTS) -> Bytes:
         return _reader(body).decode(body, size, side)
+
+    def salvage(self, body: bytes, size: int, side: SideInputs = NO_SIDE_INPUTS) -> Salvaged:
+        return _reader(Reader(body)).salvage(body[1:], size, side)
 
 
 METHOD = Forms()

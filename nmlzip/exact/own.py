@@ -16,6 +16,7 @@ from nmlzip.coding.meter import Meter
 from nmlzip.errors import DamagedError, NMLZipError
 from nmlzip.exact import common
 from nmlzip.exact.alphabets import BITS
+from nmlzip.exact.mixture import Posterior
 from nmlzip.methods.base import NO_SIDE_INPUTS, Bytes, Coded, Method, SideInputs
 from nmlzip.methods.registry import MethodId
 from nmlzip.models.base import Account, Block, Model
@@ -84,8 +85,8 @@ def _symbol_bits(alphabet_size: int, is_bits: bool) -> int:
     return 1 if is_bits else 8 if alphabet_size <= 256 else 16
 
 
-def _encode(data: Bytes, options: Options, meter: Meter | None = None) -> Coded:
-    predictor, is_bits = options.predictor(), options.alphabet == "bits"
+def _encode(data: Bytes, predictor: Predictor, options: Options, meter: Meter | None = None) -> Coded:
+    is_bits = options.alphabet == "bits"
     forecast = _Forecast(predictor)
     m, width = forecast.size, _symbol_bits(forecast.size, is_bits)
     if is_bits and m != BITS.size:
@@ -132,11 +133,13 @@ class Own(Model):
         return _memory(size, options.alphabet == "bits")
 
     def encode(self, block: Block, options: Options) -> Coded:
-        return _encode(block.data, options)
+        return _encode(block.data, options.predictor(), options)
 
     def account(self, block: Block, options: Options, costs: NDArray[np.float64] | None = None) -> Account:
-        meter = Meter(costs)
-        coded = _encode(block.data, options, meter)
+        meter, predictor = Meter(costs), options.predictor()
+        coded = _encode(block.data, predictor, options, meter)
+        if isinstance(predictor, Posterior):
+            return predictor.account(coded, meter)
         guarantee = "the bitstream is within the range coder's bound of the predictor's ideal length"
         return Account(coded, meter, common.within_coder_bound(coded, meter), guarantee)
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import Final, NamedTuple, TypedDict
+from typing import Any, Final, NamedTuple, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,7 @@ class Block(NamedTuple):
     data: Bytes  # contiguous, never empty, perhaps read-only
     offset: int = 0
     head: bytes = b""  # the first HEAD_SIZE bytes of the stream's first block
+    counted: dict[Any, Any] | None = None  # where the codes of one report leave their counts for each other
 
 
 class Details(TypedDict, total=False):
@@ -32,8 +33,12 @@ class Details(TypedDict, total=False):
     candidates: dict[str, float]  # the length of each code that it weighed
     fits: dict[str, float]  # and their maximum-likelihood lengths
     floor_bits_by_order: list[float]  # from order 0: no estimator at that order or a higher one is shorter
+    uniform_bits: float  # of a search over all orders: the length with every symbol equally likely
+    member_bits: list[float]  # the length under each member of a mixture
     samples: int
     step: float  # to which ar's samples were rounded
+    is_exact: bool  # that lost nothing
+    has_prior: bool  # the coins of the class have unequal weights
     density_bits_by_order: list[float]  # of ar, from order 0
     reference_bits_by_order: list[float | None]
     certificate_bits: float  # the longest payload that keeps the promise of mix

@@ -31,6 +31,7 @@ class ReportOptions(Options):
 
     prior: tuple[float, ...] | None = None  # a weight for each coin; equal if None
     alphabet_size: int | None = None  # each byte is one symbol below this, whichever of them a block holds
+    fresh_start: bool | None = None  # with that: no history is made up, so the first contexts occur only once
     rounds: bool | None = None  # samples that `ar` has no code for are first rounded to integers that it has
 
 

@@ -4,10 +4,13 @@ import io
 import math
 import re
 import warnings
+from collections import Counter
 from collections.abc import Sequence
 from importlib.util import find_spec
+from itertools import cycle
 from typing import TYPE_CHECKING, Any, Final
 
+from nmlzip.models.options import DEFAULT_MODEL
 from nmlzip.rendering.document import Plot
 from nmlzip.rendering.escaping import printable
 
@@ -16,8 +19,23 @@ if TYPE_CHECKING:
     from matplotlib.axis import Axis
 
 IMAGE_FORMATS: Final = ("png", "svg", "pdf")
-# Okabe and Ito's hues, which colour-blind readers can tell apart.
-COLOURS: Final = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#7a6f9b", "#8c8c00")
+# A model has the same colour in every plot. The commonest have Okabe and Ito's hues, which colour-blind readers can
+# tell apart.
+MODEL_COLOURS: Final = {
+    "snml": "#0072b2",
+    "kt": "#e69f00",
+    "plugin": "#009e73",
+    "nml": "#cc79a7",
+    "mix": "#d55e00",
+    "laplace": "#56b4e9",
+    "mdl": "#5d3a9b",
+    "two-part": "#8c8c00",
+    "bayes": "#882255",
+    "ctw": "#0b5345",
+    "ar": "#8c564b",
+    "own": "#e7298a",
+}
+COLOURS: Final = ("#34495e", "#c9a27e", "#7fb3a8", "#a3302a", "#a99bd1", "#5b7f2b")  # for all that is no model
 INK: Final = "#1f2933"
 GREY: Final = "#9aa5b1"
 
@@ -52,6 +70,7 @@ _STYLE: Final[dict[Any, Any]] = {
 }
 _LEGEND_CHARACTERS: Final = 66  # that fit across a plot
 _LEGEND_HANDLE: Final = 5
+_MARKERS: Final = "os^DvPX*"
 
 
 def require_matplotlib() -> None:
@@ -89,6 +108,17 @@ def inline_svg(plot: Plot) -> str:
     """An element for an HTML page, which takes its size from its parent."""
     document = to_image([plot], "svg", titled=False).decode()
     return re.sub(r'\A.*?<svg [^>]*(viewBox="[^"]*")[^>]*>', r"<svg \1>", document, flags=re.DOTALL)
+
+
+def line_styles(names: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """A colour and a marker for each name, such as `kt:2`, `nmlzip-9` or `xz`. No two names get the same pair."""
+    others, uses, styles = cycle(COLOURS), Counter[str](), {}
+    for name in dict.fromkeys(names):
+        model = DEFAULT_MODEL if name.startswith("nmlzip") else name.partition(":")[0]
+        colour = MODEL_COLOURS.get(model) or next(others)
+        styles[name] = {"color": colour, "marker": _MARKERS[uses[colour] % len(_MARKERS)]}
+        uses[colour] += 1
+    return styles
 
 
 def short_numbers(axis: "Axis") -> None:

@@ -1,10 +1,13 @@
 """Which rows the words and the plots are about."""
 
-import re
-from collections.abc import Iterable, Sequence
-from typing import Final, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Final, NamedTuple, TypeAlias
 
-from nmlzip.reporting.rows import Row
+from nmlzip.exact import mdl
+from nmlzip.models.options import DEFAULT_MODEL
+from nmlzip.reporting.rows import Row, Subject
+
+Details: TypeAlias = Mapping[str, Any]
 
 _TIE_DECIMALS: Final = 6  # lengths that agree this far differ only by rounding
 
@@ -17,19 +20,34 @@ class Score(NamedTuple):
 
 
 def by_size(rows: Iterable[Row]) -> list[Row]:
-    """Shortest first. Files grow in whole words, so the ideal length settles ties."""
-    return sorted(rows, key=lambda row: (row.file_bytes, row.ideal_bits))
+    """The rows that stand for a file, shortest first. Files grow in whole words, so the ideal length settles ties."""
+    return sorted((row for row in rows if row.file_bytes is not None), key=lambda row: (row.file_bytes, row.ideal_bits))
+
+
+def by_length(rows: Iterable[Row], subject: Subject) -> list[Row]:
+    """Shortest first: for bytes by the file, and for a sequence by the ideal length.
+
+    A code of rounded samples has less to say than the others, so it is ranked only among its like.
+    """
+    rows = list(rows)
+    rows = [row for row in rows if not is_lossy(row)] or rows
+    files = by_size(rows) if subject.symbols is None else []
+    return files or sorted(rows, key=lambda row: round(row.ideal_bits, _TIE_DECIMALS))
+
+
+def is_lossy(row: Row) -> bool:
+    return "step" in row.details and not row.details["is_exact"]
 
 
 def with_class(rows: Iterable[Row]) -> list[Row]:
-    """The rows whose length splits into a fit and a regret."""
-    return [row for row in rows if row.ml_bits is not None]
+    """The rows that have a class of sources of their own, so that their length splits into a fit and a regret."""
+    return [row for row in rows if row.ml_bits is not None and row.model != DEFAULT_MODEL]
 
 
 def best_at_each_order(rows: Sequence[Row]) -> list[Score]:
     """Shortest first, and of equals the lowest order, so MDL's choice leads."""
     best: dict[int, Score] = {}
-    for score in sorted(_scores(rows), key=lambda score: (round(score.bits, _TIE_DECIMALS), score.order)):
+    for score in _scores(rows):
         best.setdefault(score.order, score)
     return list(best.values())
 
@@ -37,11 +55,20 @@ def best_at_each_order(rows: Sequence[Row]) -> list[Score]:
 def _scores(rows: Sequence[Row]) -> list[Score]:
     """Of codes whose orders compare: the `mdl` model's candidates, or else Markov sources, or else context trees."""
     if selector := selecting_row(rows):
-        lengths, fits = selector.details["candidates"], selector.details["fits"]
-        return [Score(label, int(re.split("[: ]", label)[1]), fits[label], bits) for label, bits in lengths.items()]
-    fitted = with_class(rows)
+        return candidate_scores(selector.details)
+    fitted = [row for row in with_class(rows) if row.order is not None]
     comparable = [row for row in fitted if row.minimax_bits is not None] or fitted
-    return [Score(row.label, row.order or 0, row.ml_bits or 0.0, row.ideal_bits) for row in comparable]
+    return _ranked(Score(row.label, row.order or 0, row.ml_bits or 0.0, row.ideal_bits) for row in comparable)
+
+
+def candidate_scores(details: Details) -> list[Score]:
+    """Shortest first."""
+    lengths, fits = mdl.contenders(details), details["fits"]
+    return _ranked(Score(label, mdl.order_of(label), fits[label], bits) for label, bits in lengths.items())
+
+
+def _ranked(scores: Iterable[Score]) -> list[Score]:
+    return sorted(scores, key=lambda score: (round(score.bits, _TIE_DECIMALS), score.order))
 
 
 def selecting_row(rows: Iterable[Row]) -> Row | None:
@@ -50,22 +77,41 @@ def selecting_row(rows: Iterable[Row]) -> Row | None:
     return max(selectors, key=lambda row: len(row.details["candidates"]), default=None)
 
 
-def budgeted(rows: Sequence[Row]) -> Row:
-    """The row whose bits are traced from the best fit to the file."""
-    return by_size(with_class(rows) or rows)[0]
+def search_details(rows: Iterable[Row]) -> Details:
+    """Of the search over all orders that can still win, or empty if no row made one."""
+    return next((row.details for row in rows if "uniform_bits" in row.details), {})
+
+
+def budgeted(rows: Sequence[Row], subject: Subject) -> list[Row]:
+    """The rows whose bits are traced to the file: the shortest exact code, and `mix`."""
+    files = by_length(by_size(rows), subject)
+    others = [row for row in files if row.model != DEFAULT_MODEL]
+    return [*(with_class(others) or others)[:1], *(row for row in files if row.model == DEFAULT_MODEL)]
 
 
 def budget(row: Row) -> dict[str, float]:
     """The steps from `ml_bits`, or else `ideal_bits`, to the file's size."""
-    regret = {} if row.regret_bits is None else {"regret": row.regret_bits}
-    return regret | {"quantisation": row.quantisation_bits, "range coder": row.coder_bits, "framing": row.framing_bits}
+    names = "regret", "quantisation", "range coder", "framing"
+    steps = row.regret_bits, row.quantisation_bits, row.coder_bits, row.framing_bits
+    return {name: bits for name, bits in zip(names, steps, strict=True) if bits is not None}
 
 
 def signal_row(rows: Iterable[Row]) -> Row | None:
     """The shortest of the rows that scored every autoregressive order."""
-    return next((row for row in by_size(rows) if row.details.get("density_bits_by_order")), None)
+    scored = (row for row in rows if row.details.get("density_bits_by_order"))
+    return min(scored, key=lambda row: row.ideal_bits, default=None)
 
 
 def ranked(lengths: Iterable[float]) -> list[tuple[int, float]]:
     """Orders with their lengths, shortest first."""
     return sorted(enumerate(lengths), key=lambda pair: round(pair[1], _TIE_DECIMALS))
+
+
+def penalty_name(rows: Iterable[Row]) -> str:
+    """`minimax_bits` is a worst case only at order 0. Above it, it is a sum over the contexts that the input visits."""
+    return "log C" if all(row.order == 0 for row in rows if row.minimax_bits is not None) else "fNML penalty"
+
+
+def bound_name(rows: Iterable[Row]) -> str:
+    """Whether `bound_bits` is the worst case over all inputs of this length, or holds for inputs like this one."""
+    return "bound" if all(row.is_worst_case for row in rows if row.bound_bits is not None) else "bound here"

@@ -7,11 +7,15 @@ import numpy as np
 
 from nmlzip import theory
 from nmlzip.coding.fields import Reader
+from nmlzip.container.blocks import encoding_memory
 from nmlzip.container.encoding import StreamSize
+from nmlzip.container.workers import Job
+from nmlzip.errors import NMLZipError
+from nmlzip.exact import mdl
 from nmlzip.methods import registry as methods
-from nmlzip.methods.base import RECIPE_PREFIX
+from nmlzip.methods.base import RECIPE_PREFIX, Coded
 from nmlzip.models import registry
-from nmlzip.models.base import Account, Block
+from nmlzip.models.base import Account, Block, Details
 from nmlzip.models.options import Options
 from nmlzip.rendering.document import plural
 from nmlzip.reporting import tracing
@@ -21,13 +25,17 @@ from nmlzip.reporting.rows import Row, Trace, add_figures
 _DETAILS: Final = (
     "candidates",
     "fits",
+    "floor_bits_by_order",
+    "uniform_bits",
+    "member_bits",
     "certificate_bits",
     "density_bits_by_order",
     "reference_bits_by_order",
     "samples",
 )
+_FACTS: Final[dict[str, Any]] = {"step": max, "is_exact": min, "has_prior": max}  # and how the others combine
 _MOST_CHOICES_NAMED: Final = 4
-_PROBE: Final = Block(np.zeros(2, np.uint8), 0, bytes(2))
+_COST_BYTES: Final = 8
 
 
 class Entry(NamedTuple):
@@ -47,8 +55,10 @@ def account_block(block: Block, options: Options, traced: bool) -> Entry:
 class Ledger:
     """Takes a code's entries in the order of their blocks."""
 
-    def __init__(self, options: Options) -> None:
-        self.options = options
+    def __init__(self, options: Options, *, traced: bool = False, width: int | None = None) -> None:
+        """If the input is a sequence, each of its symbols takes `width` bytes."""
+        self.options, self._is_traced, self._width = options, traced, width
+        self._facts: dict[str, Any] = {}
         self._stream = StreamSize(cast(int, options.block_size))
         self._sums: dict[str, Any] = {}
         self._within_bound = True
@@ -57,6 +67,11 @@ class Ledger:
         self._orders: set[int | None] = set()
         self._trace: Trace | None = None
 
+    def job(self, block: Block) -> Job:
+        size = len(block.data)
+        memory = encoding_memory(self.options, size) + self._is_traced * _COST_BYTES * size
+        return Job(account_block, (block, self.options, self._is_traced), memory, size, size)
+
     def add(self, entry: Entry) -> None:
         size, account, trace = entry
         coded, figures = account.coded, _figures(size, account)
@@ -64,7 +79,10 @@ class Ledger:
         self._sums = add_figures(self._sums, figures) if self._sums else figures
         self._within_bound &= bool(account.within_bound)
         self._guarantees[account.guarantee] += 1
-        self._choices[methods.method(coded.method).describe(Reader(coded.recipe + coded.payload[:RECIPE_PREFIX]))] += 1
+        self._choices[account.details.get("chosen") or _describe(coded)] += 1
+        for name, combine in _FACTS.items():
+            if (value := account.details.get(name)) is not None:
+                self._facts[name] = combine(value, self._facts.get(name, value))
         self._orders.add(account.details.get("order", self.options.order))
         if trace is not None:
             self._trace = tracing.join(self._trace or Trace(), trace)
@@ -74,13 +92,14 @@ class Ledger:
         ml_bits, ideal_bits, payload_bits = sums["ml"], sums["ideal"], sums["payload"]
         samples = sums["details"].get("samples")
         order, *other_orders = self._orders or {self.options.order}
+        is_rounded = "step" in self._facts  # no file holds what was rounded
         return Row(
             model=self.options.model,
             order=None if other_orders else order,
             ml_bits=ml_bits,
             ideal_bits=ideal_bits,
             payload_bits=payload_bits,
-            file_bytes=file_bytes,
+            file_bytes=None if is_rounded else file_bytes,
             regret_bits=None if ml_bits is None else ideal_bits - ml_bits,
             bound_bits=sums["bound"],
             minimax_bits=sums["minimax"],
@@ -88,22 +107,49 @@ class Ledger:
             guarantee=_summary(self._guarantees, "; ") or "there is nothing to code",
             quantisation_bits=sums["quantised"] - ideal_bits,
             coder_bits=payload_bits - sums["quantised"],
-            framing_bits=8 * file_bytes - payload_bits,
+            framing_bits=None if is_rounded else 8 * file_bytes - payload_bits,
             overhead_bound_bits=sums["overhead_bound"],
-            bits_per_byte=8 * file_bytes / sums["size"] if sums["size"] else None,
+            bits_per_byte=8 * file_bytes / sums["size"] if sums["size"] and not is_rounded else None,
             bits_per_sample=payload_bits / samples if samples else None,
             alphabet=self.options.alphabet,
             blocks=self._choices.total(),
             chosen=_summary(self._choices, ", "),
-            details=sums["details"],
-            trace=self._trace,
+            details=sums["details"] | self._facts,
+            trace=self._trace and (self._trace if self._width is None else tracing.by_symbol(self._trace, self._width)),
         )
 
     def _empty_sums(self) -> dict[str, Any]:
         """Zeros. Only an account can tell which figures mean nothing for the model, so a tiny block is tried."""
-        figures = _figures(0, account_block(_PROBE, self.options, traced=False).account)
+        try:
+            account = account_block(Block(np.zeros(2, np.uint8)), self.options, traced=False).account
+        except NMLZipError:  # a class that holds only the coin 1
+            account = account_block(Block(np.full(2, 1 if self._width else 255, np.uint8)), self.options, False).account
+        figures = _figures(0, account)
         del figures["details"]
         return {name: value and type(value)(0) for name, value in figures.items()} | {"details": {}}
+
+
+class Survey:
+    """The search over orders by itself, with no winner encoded."""
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.details: dict[str, Any] = {}
+
+    def job(self, block: Block) -> Job:
+        size = len(block.data)
+        return Job(_survey_block, (block, self.options), encoding_memory(self.options, size), size, size)
+
+    def add(self, details: Details) -> None:
+        self.details = add_figures(self.details, details) if self.details else dict(details)
+
+
+def _survey_block(block: Block, options: Options) -> Details:
+    return mdl.survey(block.data, options)[1]
+
+
+def _describe(coded: Coded) -> str:
+    return methods.method(coded.method).describe(Reader(coded.recipe + coded.payload[:RECIPE_PREFIX]))
 
 
 def _figures(size: int, account: Account) -> dict[str, Any]:

@@ -3,12 +3,14 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Final
 
 from nmlzip.rendering import page, text
 from nmlzip.rendering.document import Element, Section, plural
 from nmlzip.reporting import answers, plots, tables
-from nmlzip.reporting.rows import Row
+from nmlzip.reporting.rows import Row, Subject
+
+_BYTES: Final = Subject()
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,7 @@ class Report:
     file: str | None
     bytes: int
     rows: tuple[Row, ...]
+    subject: Subject = _BYTES
 
     def __iter__(self) -> Iterator[Row]:
         return iter(self.rows)
@@ -41,22 +44,27 @@ class Report:
     def to_dict(self) -> dict[str, Any]:
         """What `nmlzip report --json` prints."""
         rows = [row.figures() | {"details": row.details} for row in self.rows]
-        return {"file": self.file, "bytes": self.bytes, "rows": rows}
+        return self._input() | {"rows": rows}
 
     def records(self) -> list[dict[str, Any]]:
         """The lines of `nmlzip report --csv`, which `pandas.DataFrame` also takes."""
-        return [{"file": self.file, "bytes": self.bytes} | row.figures() for row in self.rows]
+        return [self._input() | row.figures() for row in self.rows]
+
+    def _input(self) -> dict[str, Any]:
+        _, symbols, alphabet_size, _ = self.subject
+        sequence = {} if symbols is None else {"symbols": symbols, "alphabet_size": alphabet_size}
+        return {"file": self.file, "bytes": self.bytes, **sequence}
 
     def to_html(self) -> str:
         """A self-contained page. It has plots if the report was made with `plots=True`."""
         return to_html([self])
 
     def section(self) -> Section:
-        size = plural(self.bytes, "byte")
+        size = plural(self.bytes if self.subject.symbols is None else self.subject.symbols, self.subject.noun)
         parts: list[Element] = [
-            *answers.answers(self.rows, self.bytes),
-            tables.lengths(self.rows),
-            *plots.plots(self.rows),
+            *answers.answers(self.rows, self.bytes, self.subject),
+            tables.lengths(self.rows, self.subject),
+            *plots.plots(self.rows, self.subject),
             *tables.particulars(self.rows),
         ]
         return Section(size if self.file is None else f"{self.file}: {size}", parts)

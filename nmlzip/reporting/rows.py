@@ -22,36 +22,53 @@ class Trace(NamedTuple):
     excerpt: Sequence[tuple[str, float]] = ()  # characters, with their bits a byte; empty unless the input is text
 
 
-@dataclass(frozen=True)
+class Subject(NamedTuple):
+    """How the input was read. The counts are None where it was read as bytes."""
+
+    words: str = ""
+    symbols: int | None = None
+    alphabet_size: int | None = None
+    noun: str = "byte"
+
+
+@dataclass(frozen=True, kw_only=True)
 class Row:
     """None marks a figure that means nothing for the model."""
 
     model: str
     order: int | None  # None also where the model chooses, and the blocks chose differently
-    ml_bits: float | None  # the best source of the model's class in hindsight
+    ml_bits: float | None  # the best source of the model's class in hindsight; for mix, of the order that MDL picks
     ideal_bits: float  # -log2 of the probability that the model gave the input
-    payload_bits: int  # the real bitstream
-    file_bytes: int  # the file that `compress` writes with the same options
+    payload_bits: int | None = None  # the real bitstream; None where formulas alone give the row
+    file_bytes: int | None = None  # the file that `compress` writes; for a sequence, the payload with the same framing
     regret_bits: float | None  # ideal_bits - ml_bits
-    bound_bits: float | None  # the model's own proven worst regret
-    minimax_bits: float | None  # log C, summed over the visited contexts
+    bound_bits: float | None  # the model's proven worst regret in each context that the input visits, added up
+    minimax_bits: (
+        float | None
+    )  # log C in each such context, added up: log C itself at order 0, and fNML's penalty above
     within_bound: bool  # the guarantee held on every block
     guarantee: str
-    quantisation_bits: float  # with the next two, this leads from ideal_bits to 8 * file_bytes
-    coder_bits: float
-    framing_bits: int
-    overhead_bound_bits: float  # the proven most for quantisation_bits + coder_bits
-    bits_per_byte: float | None
-    bits_per_sample: float | None
+    quantisation_bits: float | None = None  # with the next two, this leads from ideal_bits to 8 * file_bytes
+    coder_bits: float | None = None
+    framing_bits: int | None = None
+    overhead_bound_bits: float | None = None  # the proven most for quantisation_bits + coder_bits
+    bits_per_byte: float | None = None
+    bits_per_sample: float | None = None
     alphabet: str | None
     blocks: int
     chosen: str  # what the blocks' headers name
+    bits_per_symbol: float | None = None  # of the ideal length, where the input is a sequence
     details: Mapping[str, Any]  # particular to the model, such as the candidates that MDL ranked
     trace: Trace | None = field(default=None, repr=False)
 
     @property
     def label(self) -> str:
         return self.model if self.order is None else f"{self.model}:{self.order}"
+
+    @property
+    def is_worst_case(self) -> bool:
+        """Whether `bound_bits` follows from the input's length and alphabet alone."""
+        return self.order == 0 and self.minimax_bits is not None and not self.details.get("has_prior")
 
     def figures(self) -> dict[str, Any]:
         """The fields that fit in a cell each."""

@@ -4,24 +4,34 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Final
 
+from nmlzip.exact.alphabets import largest_alphabet
+from nmlzip.exact.estimators.model import Code
 from nmlzip.rendering.document import Answer, Element, Table, number, plural
 from nmlzip.reporting import findings
-from nmlzip.reporting.rows import Row
+from nmlzip.reporting.rows import Row, Subject
 
-_HEADINGS: Final = (
-    "model", "best fit", "ideal", "regret", "bound", "log C", "payload", "file bytes", "bits/byte", "holds",
-)  # fmt: skip
 _KEY: Final = (
     "The number after a model is its order. Best fit: the best source of its class, in hindsight. Ideal: the model's "
-    "unquantised length. Regret: ideal less best fit. Bound: the model's own proven worst regret. log C: the least "
-    "worst-case regret that any code can have, summed over the contexts; it bounds only NML. Payload: the real "
-    "bitstream. Holds: the checks below passed."
+    "unquantised length. Regret: ideal less best fit. {} {} Payload: the real bitstream. "
+    "Holds: the checks below passed."
 )
+_MEANINGS: Final = {
+    "bound": "Bound: the model's proven worst regret on any input of this length.",
+    "bound here": (
+        "Bound here: a proven limit to the regret on this input. Above order 0 it adds up the model's worst case in "
+        "each context that the input visits, so another input has another."
+    ),
+    "log C": "log C: the least worst-case regret that any code can have; it bounds only NML.",
+    "fNML penalty": (
+        "fNML penalty: log C, added up over the same contexts. At order 0 that is the least worst-case regret that "
+        "any code can have. Above it, it depends on the input, and is no worst case."
+    ),
+}
 _SHOWN_CANDIDATES: Final = 8
 _FEW_BITS: Final = 200
 
 
-def lengths(rows: Sequence[Row]) -> Table:
+def lengths(rows: Sequence[Row], subject: Subject) -> Table:
     # A finite class's regrets, and a tiny input's lengths, differ only in their decimals.
     length_decimals = _decimals(row.ideal_bits for row in rows)
     regret_decimals = _decimals(row.bound_bits for row in rows)
@@ -31,27 +41,32 @@ def lengths(rows: Sequence[Row]) -> Table:
             *(number(bits, length_decimals) for bits in (row.ml_bits, row.ideal_bits)),
             *(number(bits, regret_decimals) for bits in (row.regret_bits, row.bound_bits, row.minimax_bits)),
             number(row.payload_bits),
-            number(row.file_bytes),
-            number(row.bits_per_byte, 3),
+            *([number(row.file_bytes)] if subject.symbols is None else []),
+            number(row.bits_per_byte if subject.symbols is None else row.bits_per_symbol, 3),
             "yes" if row.within_bound else "NO",
         ]
         for row in rows
     ]
-    shortest = rows.index(findings.by_size(rows)[0])
-    return Table("Code lengths, in bits", _HEADINGS, cells, [_KEY, *_notes(rows)], marked_rows=[shortest])
+    names = findings.bound_name(rows), findings.penalty_name(rows)
+    sizes = ["file bytes", "bits/byte"] if subject.symbols is None else [f"ideal/{subject.noun}"]
+    headings = ["model", "best fit", "ideal", "regret", *names, "payload", *sizes, "holds"]
+    notes = [_KEY.format(*map(_MEANINGS.get, names)), *_notes(rows)]
+    shortest = rows.index(findings.by_length(rows, subject)[0])
+    return Table("Code lengths, in bits", headings, cells, notes, marked_rows=[shortest])
 
 
 def particulars(rows: Sequence[Row]) -> Iterator[Element]:
     for guarantee, labels in _grouped((_guarantee(row), row.label) for row in rows).items():
         yield Answer(f"Checked for {', '.join(labels)}", guarantee)
     yield from _candidates(rows)
+    yield from _members(rows)
     yield from _signal_orders(rows)
     yield from _approximations(rows)
 
 
 def _guarantee(row: Row) -> str:
     text = f"{row.guarantee[:1].upper()}{row.guarantee[1:]}."
-    if row.bound_bits is not None and row.blocks:
+    if row.bound_bits is not None and row.payload_bits is not None and row.blocks:
         text += " The payload is within the range coder's bound of the ideal length."
     if (limit := row.details.get("certificate_bits")) is not None:
         text += f" That allows a payload of {number(limit)} bits. It took {number(row.payload_bits)}, as {row.chosen}."
@@ -70,8 +85,13 @@ def _grouped(pairs: Iterator[tuple[str, str]]) -> dict[str, list[str]]:
 
 
 def _notes(rows: Sequence[Row]) -> Iterator[str]:
-    alphabets = ((row.alphabet, row.label) for row in rows if row.alphabet and row.alphabet != "bytes")
-    for alphabet, labels in _grouped(alphabets).items():
+    for row in rows:
+        if (order := row.details.get("reference_order")) is not None:
+            yield f"The best fit of {row.label} is that of the Markov source at MDL's order {order}, which it may beat."
+        if "uniform_bits" in row.details and row.alphabet != "symbols" and (row.order or 0) > _highest_in_a_file(row):
+            yield f"The code of {row.label} was written only for this report; a file cannot name so high an order."
+    alphabets = ((row.alphabet, row.label) for row in rows if row.alphabet in ("bits", "used"))
+    for alphabet, labels in _grouped((str(name), label) for name, label in alphabets).items():
         naming = " The bits that name it count as framing." * (alphabet == "used")
         yield f"Alphabet '{alphabet}': {', '.join(labels)}.{naming}"
     if split := _grouped((plural(row.blocks, "block"), row.label) for row in rows if row.blocks > 1):
@@ -79,12 +99,24 @@ def _notes(rows: Sequence[Row]) -> Iterator[str]:
         yield f"Figures add up over blocks, each of which learns afresh: {counts}."
 
 
+def _highest_in_a_file(row: Row) -> int:
+    return Code(row.model, 0, largest_alphabet(row.alphabet)).highest_order
+
+
 def _candidates(rows: Sequence[Row]) -> Iterator[Table]:
     if row := findings.selecting_row(rows):
-        ranking = sorted(row.details["candidates"].items(), key=lambda pair: pair[1])[:_SHOWN_CANDIDATES]
-        cells = [[label, number(bits, 1), number(bits - ranking[0][1], 1)] for label, bits in ranking]
-        note = "A code on the alphabet 'used' includes the bits that name it."
-        yield Table(f"The best candidates of {row.model}", ("code", "bits", "behind"), cells, [note], marked_rows=[0])
+        ranking = findings.candidate_scores(row.details)[:_SHOWN_CANDIDATES]
+        cells = [[each.label, number(each.bits, 1), number(each.bits - ranking[0].bits, 1)] for each in ranking]
+        notes = ["A code on the alphabet 'used' includes the bits that name it."] * (row.alphabet in (None, "used"))
+        yield Table(f"The best candidates of {row.model}", ("code", "bits", "behind"), cells, notes, marked_rows=[0])
+
+
+def _members(rows: Sequence[Row]) -> Iterator[Table]:
+    for row in rows:
+        if members := row.details.get("member_bits"):
+            cells = [[str(at), number(bits, 1), number(row.ideal_bits - bits, 1)] for at, bits in enumerate(members)]
+            headings = "member", "bits", "the mixture's regret"
+            yield Table(f"The members of the mixture {row.label}, from 0", headings, cells)
 
 
 def _signal_orders(rows: Sequence[Row]) -> Iterator[Table]:
@@ -97,7 +129,7 @@ def _signal_orders(rows: Sequence[Row]) -> Iterator[Table]:
         ]
         note = (
             "Density: the length before samples are rounded, which MDL minimises. Reference: the Gaussian "
-            "least-squares fit plus (k + 1)/2 log n. Neither is a bound."
+            "least-squares fit plus (k + 2)/2 log n. Neither is a bound."
         )
         headings = ("order", "density", "behind", "a sample", "reference")
         yield Table("Autoregression: length against order, in bits", headings, cells, [note], (), [best])

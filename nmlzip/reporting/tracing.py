@@ -1,7 +1,7 @@
 """What the plots need to know about a code, gathered block by block in memory that does not grow."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Final
 
 import numpy as np
@@ -26,10 +26,28 @@ def trace_block(block: Block, options: Options, account: Account, costs: NDArray
     """The block's own trace: positions count from the start of the input, and bits from the start of the block."""
     start, stop = block.offset, block.offset + len(block.data)
     checkpoints = [*_prefix_checkpoints(block, options, account), *_checkpoint(stop, account)]
+    return Trace(checkpoints, _spent(costs, start), () if start else _excerpt(block, costs))
+
+
+def trace_symbols(costs: NDArray[np.float64], checkpoint: Callable[[int], Checkpoint]) -> Trace:
+    """The trace of a whole sequence, given the account of any prefix."""
+    checkpoints = list(map(checkpoint, [*_prefix_lengths(len(costs)), len(costs)]))
+    return Trace(checkpoints, [(0, 0.0), *_spent(costs, 0)])
+
+
+def by_symbol(trace: Trace, width: int) -> Trace:
+    """With positions in symbols of `width` bytes. The bytes were no text, whatever they looked like."""
+    checkpoints = [point._replace(position=point.position // width) for point in trace.checkpoints]
+    spent = {position // width: bits for position, bits in trace.spent if position % width == 0}
+    return Trace(checkpoints, list(spent.items()))
+
+
+def _spent(costs: NDArray[np.float64], start: int) -> list[tuple[int, float]]:
+    stop = start + len(costs)
     width = _stretch_width(stop)
     ends = [*range((start // width + 1) * width, stop, width), stop]
     spent = np.add.reduceat(costs, np.array([start, *ends[:-1]]) - start).cumsum()
-    return Trace(checkpoints, list(zip(ends, spent.tolist(), strict=True)), () if start else _excerpt(block, costs))
+    return list(zip(ends, spent.tolist(), strict=True))
 
 
 def join(before: Trace, block: Trace) -> Trace:
@@ -55,13 +73,17 @@ def _prefix_checkpoints(block: Block, options: Options, account: Account) -> Ite
     """Code prefixes of the first block afresh. That is exact for every model, also one that must know the length."""
     if block.offset or account.ml_bits is None:
         return
-    lengths = [len(block.data)]
+    for length in _prefix_lengths(len(block.data)):
+        prefix = Block(block.data[:length], 0, block.head[:length])
+        yield from _checkpoint(length, registry.model(options.model).account(prefix, options))
+
+
+def _prefix_lengths(size: int) -> list[int]:
+    lengths = [size]
     while lengths[-1] > _SHORTEST_PREFIX:
         ratio = _QUICK_RATIO if lengths[-1] < _QUICK_PREFIX else _SLOW_RATIO
         lengths.append(2 * math.floor(lengths[-1] / ratio / 2))  # even, so that no symbol of two bytes is split
-    for length in reversed(lengths[1:]):
-        prefix = Block(block.data[:length], 0, block.head[:length])
-        yield from _checkpoint(length, registry.model(options.model).account(prefix, options))
+    return lengths[:0:-1]
 
 
 def _checkpoint(position: int, account: Account) -> Iterator[Checkpoint]:

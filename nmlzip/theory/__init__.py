@@ -5,11 +5,15 @@ from typing import TYPE_CHECKING
 from nmlzip.lazy import exports
 
 if TYPE_CHECKING:
+    from nmlzip.theory import regression
     from nmlzip.theory.complexity import parametric_complexity, rissanen_approximation, szpankowski_approximation
+    from nmlzip.theory.markov import markov_complexity
     from nmlzip.theory.regret import worst_case_regret, worst_sequence
 
 __all__ = [
+    "markov_complexity",
     "parametric_complexity",
+    "regression",
     "rissanen_approximation",
     "szpankowski_approximation",
     "worst_case_regret",
@@ -20,6 +24,8 @@ __getattr__ = exports(
     __name__,
     {
         "complexity": "parametric_complexity rissanen_approximation szpankowski_approximation",
+        "markov": "markov_complexity",
+        "regression": "",
         "regret": "worst_case_regret worst_sequence",
     },
 )

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import math
 from pathlib import Path
 
 import pytest
@@ -39,6 +40,20 @@ def test_names_stay_text_in_the_table_and_the_csv():
     assert (record["file"], record["bytes"], record["within_bound"]) == ("'=1+1,\\x1b[2J\\xff", str(len(TEXT)), "true")
 
 
+def test_typed_tosses_with_a_prior():
+    result = run("report", "--class", "0.2,0.8", "--prior", "3,1", "--json", data=b"0 0 0\r\n0 1\r\n")
+    found = json.loads(result.out)
+    assert found["symbols"] == 5 and found["rows"][1]["ideal_bits"] == pytest.approx(-math.log2(0.75 * 0.8**4 * 0.2))
+
+
+def test_a_column_of_several_tables_goes_on_past_one_that_lacks_it():
+    put("a.csv", b"n;sky\n1;sun\n2;fog\n"), put("b.csv", b"n,air\n1,2\n")
+    result = run(*KT, "--csv", "--column", "sky", "b.csv", "a.csv")
+    assert result.complains(1, "b.csv", "no column 'sky'")
+    (record,) = csv.DictReader(io.StringIO(result.out.decode()))
+    assert (record["file"], record["symbols"], float(record["ideal_bits"])) == ("a.csv", "2", 3)
+
+
 def test_a_broken_bound_is_exit_1():
     result = run(*KT, "--json", data=TEXT, prelude=BROKEN_BOUND)
     assert result.complains(1, "kt:1 broke its bound") and not json.loads(result.out)["rows"][0]["within_bound"]
@@ -48,6 +63,9 @@ def test_a_broken_bound_is_exit_1():
     ("arguments", "cause"),
     [
         (["-m", "nml", "--order", "1", "f"], "snml"),
+        (["--prior", "1,2", "f"], "needs a class"),
+        (["--decimal", ",", "f"], "column"),
+        (["--symbols", "words", "--encoding", "morse", "f"], "no encoding"),
         (["--json", "--csv", "f"], "only one"),
         (["--html", "page.html", "page.html"], "would replace the input"),
         (["--html", "f", "page.html"], "would replace 'f'"),

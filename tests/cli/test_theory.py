@@ -1,8 +1,10 @@
 """`nmlzip theory`: each experiment's figures, table and picture."""
 
 import json
+import math
 from pathlib import Path
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
@@ -29,9 +31,78 @@ def test_complexity():
 
 def test_minimax():
     found = figures("minimax")
-    nml, *others = found["models"]
+    nml, *others, two_part = found["models"]
     assert nml["least_regret"] == pytest.approx(2.08577067) == nml["worst_regret"] and found["holds"]
     assert all(row["least_regret"] < nml["worst_regret"] < row["worst_regret"] for row in others)
+    assert two_part["least_regret"] == pytest.approx(math.log2(9)) == two_part["worst_regret"]
+
+
+@pytest.mark.parametrize(("length", "complexity", "decoded"), [(1, 1, 2), (10, 2.22039673, 256)])
+def test_minimax_at_other_lengths(length, complexity, decoded):
+    found = figures("minimax", "--length", str(length))
+    assert (found["models"][0]["worst_regret"], found["models"][0]["restored"]) == (pytest.approx(complexity), decoded)
+    assert found["holds"]
+
+
+def test_markov():
+    found = figures("markov")
+    assert round(found["lengths"][-1]["log_c_order_1"], 6) == 11.250692 and found["holds"]
+    assert [round(value, 3) for value in found["enumerated"][-1].values()] == [16, 2, 5.736, 2.512, 6.746]
+
+
+def test_redundancy():
+    found = figures("redundancy")
+    assert [round(row["gap_nats"], 4) for row in found["inside"] if row["n"] == 100][:2] == [0.5025, 0.5032]
+    for row in found["inside"] + found["outside"]:
+        assert row["n"] < 10_000 or row["gap_nats"] == pytest.approx(row["limit"], abs=2e-4)
+
+
+def test_richer_class():
+    found = figures("richer-class")
+    assert found["holds"] and found["codes"][-1]["mean_regret"] < 0
+    assert found["codes"][-1]["worst_regret"] == pytest.approx(5.736, abs=1e-3)
+
+
+def test_normal():
+    found = figures("normal")
+    assert [round(row["c_by_integration"], 6) for row in found["lengths"] if row["n"] == 25] == [6.984134]
+    assert found["holds"]
+
+
+def test_distinguishable():
+    found = figures("distinguishable")
+    assert sorted({row["volume"] for row in found["counts"]}) == pytest.approx([math.pi, 2 * math.pi, math.pi**2])
+    assert all(abs(row["ratio"] - 1) < 0.003 for row in found["counts"] if row["n"] == 10**6)
+    assert all(abs(row["ratio"] - 1) < 0.001 for row in found["divergences"] if row["step"] < 0.001)
+
+
+def test_denoising():
+    for row in figures("denoising", "--trials", "3")["signals"]:
+        assert row["mdl"] < min(row["visushrink_soft"], 1.3 * row["bayesshrink_soft"], 0.4)
+
+
+def test_a_finite_class_with_a_prior():
+    found = figures("finite-class", "--class", "1,0.5,0", "--prior", "1,6,1")
+    assert found["holds"] and [row["naming_bits"] for row in found["coins"]] == pytest.approx([3, math.log2(8 / 6), 3])
+    assert found["lengths"][-1]["bayes_worst_regret"] == pytest.approx(3)
+
+
+def write_points():
+    rng = np.random.default_rng(0)
+    year, other = np.arange(2000, 2060), rng.normal(size=60)
+    height = (3 + 2 * (year - 2030) + (year - 2030) ** 2 / 2 + rng.normal(size=60)) / 1000
+    rows = np.c_[year, other, height, 5 - 3 * other + rng.normal(0, 0.1, 60)]
+    np.savetxt("points.csv", rows, "%.8g", ",", header="year,other,height,weight", comments="")
+
+
+def test_regression_on_a_table():
+    write_points()
+    found = figures("regression", "points.csv", "--x", "year", "--y", "height")
+    assert (found["chosen_degree"], found["centre"]) == (2, 2030)
+    assert found["coefficients"] == pytest.approx([0.003, 0.002, 0.0005], rel=0.1)
+    found = figures("regression", "points.csv", "--x", "year", "--x", "other", "--x", "height", "--y", "weight")
+    assert found["chosen_columns"] == ["other"]
+    assert [found["intercept"], *found["coefficients"]] == pytest.approx([5, -3], abs=0.05)
 
 
 def test_finite_class():
@@ -93,7 +164,14 @@ def test_the_table_and_the_exit_status():
         (["finite-class", "--class", "0.5,2"], "from 0 to 1"),
         (["lower-bound", "--epsilon", "nan"], "between 0 and 1"),
         (["fisher", "--plot", "notes.txt"], ".png"),
+        (["regression", "--x", "year"], "name the FILE"),
+        (["regression", "points.csv", "--y", "height"], "--x time"),
+        (["regression", "points.csv", "--x", "year", "--y", "height", "--degree", "2"], "demonstration"),
+        (["regression", "points.csv", "--x", "yaer", "--y", "height"], "points.csv: there is no column 'yaer'"),
+        (["regression", "points.csv", "--x", "year", "--y", "Year"], "both"),
+        (["regression", "gone.csv", "--x", "a", "--y", "b"], "No such file"),
     ],
 )
 def test_mistakes(arguments, cause):
+    write_points()
     assert run("theory", *arguments).complains(1, cause)

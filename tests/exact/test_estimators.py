@@ -5,13 +5,14 @@ import numpy as np
 import pytest
 
 from nmlzip.coding.meter import Meter
-from nmlzip.exact.alphabets import Alphabet, choose_alphabet
-from nmlzip.exact.counting import count, kt_limits
+from nmlzip.exact.alphabets import BYTES, Alphabet, choose_alphabet
+from nmlzip.exact.counting import histograms, kt_limits
 from nmlzip.exact.counting.orders import score_orders
 from nmlzip.exact.estimators.memory import sizes_for
 from nmlzip.exact.estimators.model import Code, encode_estimator
 from nmlzip.exact.mdl import list_candidates, shortest
 from nmlzip.exact.memoryless import counted
+from nmlzip.models.base import Block
 from nmlzip.models.options import Options
 from nmlzip.theory import sequences, worst_case_regret, worst_sequence
 from tests.arrays import as_bytes
@@ -23,6 +24,10 @@ each_estimator = pytest.mark.parametrize("name", ESTIMATORS)
 
 def first_values(m):
     return Alphabet("used", m, bytes(range(m)))
+
+
+def counts(data, order):
+    return tuple(np.repeat(*histogram).tolist() for histogram in histograms(Block(as_bytes(data)), BYTES, order))
 
 
 def coded_bits(name, symbols, m, order=0):
@@ -41,7 +46,7 @@ def test_reference_lengths():
         for name, bits in entry["ideal_bits"].items():
             assert coded_bits(name, symbols, entry["m"], entry["order"]) == pytest.approx(bits, abs=1e-6)
             if name != "nml":
-                result = Code(name, entry["order"], first_values(entry["m"])).account(as_bytes(symbols), None)
+                result = Code(name, entry["order"], first_values(entry["m"])).account(Block(as_bytes(symbols)), None)
                 assert result.ml_bits == pytest.approx(entry["ml_bits"], abs=1e-6)
                 assert result.bound_bits == pytest.approx(entry["bound_bits"][name], abs=1e-6)
 
@@ -151,7 +156,7 @@ def test_mdl_stops_at_the_first_order_that_cannot_win(data):
 @pytest.mark.parametrize("data", [b"a", b"\0", b"\0\0a\0", bytes(5000), TEXT, noise(9000), noise(20_000, 2)], ids=len)
 def test_counts_and_kt_limits_match_the_real_code(data):
     for order, limits in enumerate(kt_limits(as_bytes(data))):
-        assert tuple(sorted(part.tolist()) for part in count(as_bytes(data), order)) == naive.counts(data, order)
+        assert counts(data, order) == naive.counts(data, order)
         result = account(data, model="kt", order=order)
         assert limits == pytest.approx((result.meter.ideal_bits, result.ml_bits, result.bound_bits), abs=1e-6)
 
@@ -159,7 +164,7 @@ def test_counts_and_kt_limits_match_the_real_code(data):
 @pytest.mark.parametrize(("values", "order"), [(1, 3), (2, 24), (5, 8), (256, 3), (256, 4), (256, 7), (256, 8)])
 def test_counts_at_high_orders(values, order):
     for data in noise(2, values), noise(300, values) * 2 + noise(300, values)[::2] + bytes(30):
-        assert tuple(sorted(part.tolist()) for part in count(as_bytes(data), order)) == naive.counts(data, order)
+        assert counts(data, order) == naive.counts(data, order)
 
 
 def test_a_long_block_at_order_two():

@@ -112,6 +112,8 @@ def test_a_block_that_is_too_long_for_method_1(monkeypatch, seeds, name):
     packed = nmlzip.compress(data)
     assert nmlzip.decompress(packed) == data
     assert len(packed) < len(nmlzip.compress(data, model="mdl", order=8, block_size=run))
+    saved, known = registry.method(number).salvage(recipe + payload[: 3 * len(payload) // 4], len(data))
+    assert known.mean() > 0.6 and (saved == as_bytes(data))[known].all()
     for place, value in itertools.product(range(len(recipe)), (0, 1, 37, 255)):
         with suppress(nmlzip.NMLZipError):
             damaged = Reader(recipe[:place] + bytes([value]) + recipe[place + 1 :] + payload)

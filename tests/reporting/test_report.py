@@ -9,20 +9,20 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 import nmlzip
 from nmlzip.models import registry
-from nmlzip.rendering.document import Answer, Excerpt, Plot, Table
+from nmlzip.rendering.document import Excerpt, Plot, Table
+from nmlzip.rendering.drawing import MODEL_COLOURS, line_styles
 from nmlzip.reporting.plan import plan
 from nmlzip.theory import coins, counts, sequences
 from tests.cli.shell import TEXT
+from tests.reporting.words import answer
 
 CLASS = (0.2, 0.4, 0.6, 0.8)
-
-
-def answer(report, word):
-    (found,) = (part.text for part in report.section().parts if isinstance(part, Answer) and word in part.question)
-    return found
 
 
 def labels(*arguments, **options):
@@ -39,10 +39,11 @@ def test_the_default_report():
     assert [row.label for row in report] == [
         *(f"{model}:{order}" for model in ("snml", "kt", "plugin") for order in range(3)),
         "nml:0",
+        "mdl:2",
         "mix",
     ]
     assert report.within_bound and report.bytes == len(TEXT)
-    for row in report[:-1]:
+    for row in report[:-2]:
         totals, cells = sequences.count(list(TEXT), 256, row.order)
         assert row.ml_bits == pytest.approx(counts.ml_bits(totals, cells))
         assert row.ideal_bits == pytest.approx(sequences.ideal_bits(row.model, list(TEXT), 256, row.order))
@@ -226,6 +227,31 @@ def test_the_excerpt_shows_each_characters_cost_and_only_for_text():
 def test_the_page_copes_with_next_to_nothing(data):
     page = nmlzip.report(data, model=["kt", "mix"], order=0, alphabet="used", plots=True).to_html()
     assert ("<svg" in page) == bool(data)
+
+
+def drawn(report):
+    for plot in (part for part in report.section().parts if isinstance(part, Plot)):
+        plot.draw(axes := Figure().add_subplot())
+        yield plot.title, axes
+
+
+@pytest.mark.parametrize("models", [["plugin", "mix"], ["kt", "nml", "plugin"]])
+def test_a_model_keeps_its_colour_in_every_plot(models):
+    met = set()
+    for _, axes in drawn(nmlzip.report(TEXT, model=models, plots=True)):
+        for artist, label in zip(*axes.get_legend_handles_labels(), strict=True):
+            if (model := label.partition(":")[0]) in registry.MODELS:
+                met.add(model)
+                colour = artist.get_color() if isinstance(artist, Line2D) else artist.get_edgecolor()
+                assert to_hex(colour) == MODEL_COLOURS[model] == line_styles(["xz", label])[label]["color"]
+    assert met == set(models) and len(set(MODEL_COLOURS.values())) == len(registry.MODELS)
+
+
+def test_a_loose_bound_does_not_flatten_the_regret():
+    report = nmlzip.report(TEXT, model="plugin", order=1, plots=True)
+    (axes,) = (axes for title, axes in drawn(report) if title.startswith("Cumulative"))
+    assert report[0].bound_bits > 5 * report[0].regret_bits
+    assert report[0].regret_bits < axes.get_ylim()[1] < 1.5 * report[0].regret_bits
 
 
 def test_a_notebook_gets_a_table():

@@ -102,6 +102,37 @@ def test_finite_classes_match_a_scan_of_every_type(seed):
     assert coins.grid_worst_regret(members, n) == pytest.approx(math.log2(len(members)) + (best - fits).max())
 
 
+def test_the_exact_complexity_of_binary_markov_chains():
+    known = {0: 0, 10: 3.259944, 16: 3.785990, 4096: 11.250692}
+    assert {n: theory.markov_complexity(n) for n in known} == pytest.approx(known, abs=1e-6)
+    for n in range(1, 13):
+        assert theory.markov_complexity(n) == pytest.approx(selection.second_level_nml(n, 1).complexities[1])
+
+
+def test_laplaces_worst_case_grows_twice_as_fast_as_the_others():
+    doubling = {
+        name: np.diff(theory.worst_case_regret(name, [2**30, 2**31], 5))[0] for name in ("nml", "kt", "laplace")
+    }
+    assert doubling == pytest.approx({"nml": 2, "kt": 2, "laplace": 4}, abs=1e-3)
+
+
+def test_on_bits_the_plugins_worst_input_is_far_from_equal_counts():
+    assert theory.worst_sequence("plugin", 30, 2).tolist() == [0] * 30
+    assert theory.worst_sequence("plugin", 1000, 2).tolist() == [0] * 750 + [1] * 250
+
+
+@pytest.mark.parametrize("members", [(0, 1), (0,), (1,), (0, 0.5), (0.3, 1), (0, 0.2, 0.9, 1)])
+@pytest.mark.parametrize("n", [1, 2, 30])
+@pytest.mark.filterwarnings("error")
+def test_classes_with_the_coins_0_and_1(members, n):
+    best = {ones: max(coin**ones * (1 - coin) ** (n - ones) for coin in members) for ones in range(n + 1)}
+    shtarkov = sum(math.comb(n, ones) * chance for ones, chance in best.items())
+    assert 2 ** coins.class_complexity(members, n) == pytest.approx(shtarkov)
+    assert len(members) - coins.confusion(members, n) == pytest.approx(shtarkov)
+    worst = max(coins.bayes_bits(members, n, ones) + math.log2(chance) for ones, chance in best.items() if chance)
+    assert coins.bayes_worst_regret(members, n) == pytest.approx(worst)
+
+
 def test_kl_divergence_approaches_fisher_information():
     assert coins.kl_divergence(0.1, 0.1001) == pytest.approx(coins.fisher_approximation(0.1, 0.0001), rel=1e-3)
 
@@ -126,6 +157,8 @@ def test_a_bound_allows_rounding_and_no_more():
         (lambda: sequences.ideal_bits("kt", [0, 1], 2, -1), "order"),
         (lambda: sequences.ideal_bits("nml", [0, 1], 2, 1), "use snml"),
         (lambda: coins.class_complexity([0.5, 1.5], 10), "from 0 to 1"),
+        (lambda: theory.markov_complexity(100, 2), "0 to 18 bits"),
+        (lambda: coins.naming_bits([0.2, 0.5], [1]), "each of the 2 coins"),
         (lambda: selection.second_level_nml(40, 2), "enumeration"),
     ],
 )

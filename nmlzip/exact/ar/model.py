@@ -99,12 +99,13 @@ def _account(block: Block, located: SampleRange, order: int | None, costs: NDArr
 
 
 def _rounded_account(block: Block, found: SampleRange, order: int | None, costs: NDArray[np.float64] | None) -> Account:
-    integers, step = round_samples(Samples(block.data[found.start : found.stop], found.type), found.grid.channels)
+    samples = Samples(block.data[found.start : found.stop], found.type)
+    integers, step, is_exact = round_samples(samples, found.grid.channels)
     own_costs = None if costs is None else np.zeros(len(integers))
     account = _account(Block(integers), SampleRange(0, len(integers), ROUNDED, found.grid, True), order, own_costs)
     if costs is not None and own_costs is not None:
         costs[found.start : found.stop : found.type.width] = own_costs.reshape(-1, ROUNDED.width).sum(axis=1)
-    account.details["step"] = step
+    account.details |= {"step": step, "is_exact": is_exact}
     return account
 
 

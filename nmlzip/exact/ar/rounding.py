@@ -18,8 +18,8 @@ _MOST_DECIMALS: Final = 15
 _LOOKED_AT_FIRST: Final = 64
 
 
-def round_samples(samples: Samples, channels: int) -> tuple[Bytes, float]:
-    """The bytes of whole steps from each channel's first sample, and the step.
+def round_samples(samples: Samples, channels: int) -> tuple[Bytes, float, bool]:
+    """The bytes of whole steps from each channel's first sample, the step, and whether that loses nothing.
 
     Numbers that were written with a few decimals keep exactly those. Others get a step in proportion to their spread.
     """
@@ -41,12 +41,13 @@ def round_samples(samples: Samples, channels: int) -> tuple[Bytes, float]:
     if reach == math.inf:
         raise ValueError("ar needs numbers whose differences are finite")
     step = own_step if own_step and reach / own_step < _MOST_STEPS else reach / _FINE_STEPS or 1.0
-    return np.rint(offsets / step).astype("<i4").view(np.uint8), step
+    return np.rint(offsets / step).astype("<i4").view(np.uint8), step, step == own_step
 
 
 def _decimal_step(values: Floats, epsilon: float) -> float | None:
     def is_whole(scaled: Floats) -> bool:
-        return bool((np.abs(scaled - np.rint(scaled)) <= 2 * epsilon * np.abs(scaled)).all())
+        slack = 2 * epsilon * np.abs(scaled)  # once that nears a step, any number would pass
+        return bool(((np.abs(scaled - np.rint(scaled)) <= slack) & (slack < 1 / 8)).all())
 
     for decimals in range(_MOST_DECIMALS + 1):
         if is_whole(values[:_LOOKED_AT_FIRST] * 10**decimals) and is_whole(values * 10**decimals):

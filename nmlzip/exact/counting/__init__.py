@@ -7,9 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nmlzip.coding import watch
+from nmlzip.exact.alphabets import Alphabet
 from nmlzip.kernels.calling import Kernel
 from nmlzip.methods.base import Bytes
-from nmlzip.theory.lengths import Histogram, Integers
+from nmlzip.models.base import Block
+from nmlzip.theory.lengths import Histogram, Integers, tally
 from nmlzip.theory.regret import PSEUDOCOUNTS
 from nmlzip.theory.sequences import Counts
 from nmlzip.theory.special import Floats, log_gamma, phi
@@ -27,10 +29,6 @@ class Tally(NamedTuple):
     rare: Integers
     rare_kinds: Integers
 
-    def expand(self, kind: int) -> Integers:
-        small = np.repeat(np.arange(1, self.common.shape[1]), self.common[kind, 1:])
-        return np.append(small, self.rare[self.rare_kinds == kind])
-
     def histogram(self, kind: int) -> Histogram:
         small = np.flatnonzero(self.common[kind, 1:]) + 1
         rare, frequency = np.unique(self.rare[self.rare_kinds == kind], return_counts=True)
@@ -45,12 +43,15 @@ class Limits(NamedTuple):
     bound_bits: float
 
 
-def count(symbols: Bytes, order: int) -> Counts:
-    """The occurrences of each visited context, and of each symbol in each context, in no particular order."""
+def histograms(block: Block, alphabet: Alphabet, order: int) -> tuple[Histogram, Histogram]:
+    """Of how often each visited context occurs, and of how often each symbol does in each context."""
     if order >= QUICK_ORDERS:
-        return _count_by_sorting(symbols, order)
-    tally = _tally(symbols)
-    return Counts(tally.expand(2 * order), tally.expand(2 * order + 1))
+        totals, cells = _count_by_sorting(alphabet.symbols(block.data), order)
+        return tally(totals), tally(cells)
+    counted = {} if block.counted is None else block.counted
+    if alphabet not in counted:
+        counted[alphabet] = _tally(alphabet.symbols(block.data))
+    return counted[alphabet].histogram(2 * order), counted[alphabet].histogram(2 * order + 1)
 
 
 def _count_by_sorting(symbols: Bytes, order: int) -> Counts:

@@ -63,16 +63,19 @@ class Scores(NamedTuple):
         return bool(self.totals.distinct[-1] == 1)
 
 
-def score_orders(symbols: NDArray[Any], m: int, highest: int) -> Iterator[Scores]:
-    """Orders 0 to `highest` of one or more symbols below `m`. Each takes one pass, so stop when you have enough."""
+def score_orders(symbols: NDArray[Any], m: int, highest: int, *, fresh_start: bool = False) -> Iterator[Scores]:
+    """Orders 0 to `highest` of one or more symbols below `m`. Each takes one pass, so stop when you have enough.
+
+    The history before the start is symbol 0, or with `fresh_start` a value that no symbol has.
+    """
     n, history, used = len(symbols), highest + 1, int(symbols.max()) + 1
     if n + history > _LONGEST:
         raise ValueError(f"the search over orders takes at most {_LONGEST:,} symbols")
-    padded = np.zeros(history + n, np.uint8 if used <= 256 else np.int32)
+    padded = np.full(history + n, used * fresh_start, np.uint8 if used + fresh_start <= 256 else np.int32)
     padded[history:] = symbols
     source, target = np.arange(history, history + n + _SLACK, dtype=np.int32), np.zeros(n + _SLACK, np.int32)
     source[n - 1] = ~source[n - 1]
-    by_symbol = dict.fromkeys(("counts", "sizes", "followers", "olders"), used + 1)
+    by_symbol = dict.fromkeys(("counts", "sizes", "followers", "olders"), used + 2)
     state = State(_PASS, alphabet_size=m, listed=n, excess_rises=_excess_rises(), **by_symbol)
     for order in range(highest + 1):
         watch.current().check()

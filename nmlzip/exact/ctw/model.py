@@ -9,13 +9,15 @@ from numpy.typing import NDArray
 from nmlzip.coding import coder
 from nmlzip.coding.fields import Reader
 from nmlzip.coding.meter import Meter
-from nmlzip.exact import common
+from nmlzip.exact import alphabets, common
 from nmlzip.exact.ctw.trees import HIGHEST_DEPTH, Sizes, Trees
 from nmlzip.kernels.calling import Kernel
 from nmlzip.methods.base import NO_SIDE_INPUTS, Bytes, Coded, Method, SideInputs
 from nmlzip.methods.registry import MethodId
 from nmlzip.models.base import Account, Block, Model
 from nmlzip.models.options import Options
+from nmlzip.theory.lengths import Integers
+from nmlzip.theory.special import Floats
 
 DEFAULT_DEPTH: Final = 3
 # By depth. Any input of this size stays under 1 GiB.
@@ -24,14 +26,15 @@ _MOST_MEMORY: Final = 1 << 30
 _KERNEL: Final = Kernel("nmlzip.exact.ctw.kernel", "code_chunk")
 
 
-def ideal_bits(symbols: Bytes, alphabet_size: int, depth: int) -> float:
-    """The length of symbols below 256, each read as just enough bits for the alphabet."""
-    symbol_bits = (alphabet_size - 1).bit_length()
-    if Sizes(len(symbols), depth, symbol_bits).size > _MOST_MEMORY:
+def symbol_bits(symbols: Integers, alphabet_size: int, depth: int) -> Floats:
+    """Each symbol's length, as one block, with a symbol read as just enough bits for the alphabet."""
+    if alphabet_size > 256 or depth > HIGHEST_DEPTH:
+        raise ValueError(f"ctw takes from 1 to 256 symbols and orders up to {HIGHEST_DEPTH}; use snml or kt")
+    if Sizes(len(symbols), depth, (alphabet_size - 1).bit_length()).size > _MOST_MEMORY:
         raise ValueError(f"ctw could need over 1 GiB for {len(symbols)} symbols at depth {depth}; use a lower order")
-    meter = Meter()
-    coder.encode(_KERNEL, len(symbols), Trees(symbols, depth, symbol_bits).state, meter=meter)
-    return meter.ideal_bits
+    costs = np.zeros(len(symbols))
+    _encode(symbols.astype(np.uint8), depth, Meter(costs), alphabet_size)
+    return costs
 
 
 def _memory(size: int, depth: int) -> int:
@@ -39,8 +42,10 @@ def _memory(size: int, depth: int) -> int:
     return Sizes(size, depth).size + 3 * size
 
 
-def _encode(data: Bytes, depth: int, meter: Meter | None = None) -> tuple[Coded, Trees]:
-    trees = Trees(data, depth)
+def _encode(data: Bytes, depth: int, meter: Meter | None = None, alphabet_size: int = 256) -> tuple[Coded, Trees]:
+    if alphabet_size == 1:  # its symbol has no bits, so there is nothing to code, and the trees stay empty
+        return Coded(MethodId.CTW, bytes([depth]), b""), Trees(data[:0], depth)
+    trees = Trees(data, depth, (alphabet_size - 1).bit_length())
     return Coded(MethodId.CTW, bytes([depth]), coder.encode(_KERNEL, len(data), trees.state, meter=meter)), trees
 
 
@@ -60,7 +65,7 @@ class Weighting(Model):
 
     def account(self, block: Block, options: Options, costs: NDArray[np.float64] | None = None) -> Account:
         meter = Meter(costs)
-        coded, trees = _encode(block.data, options.order or 0, meter)
+        coded, trees = _encode(block.data, options.order or 0, meter, alphabets.known_size(options) or 256)
         fit, certificate = trees.certificate()
         guarantee = "the regret against the best pruned tree is at most its leaves' KT bounds and a bit for each node"
         return common.bounded_account(coded, meter, guarantee, fit, certificate - fit, None, order=options.order or 0)

@@ -16,7 +16,7 @@ from nmlzip.exact import alphabets
 from nmlzip.exact.alphabets import Alphabet
 from nmlzip.exact.estimators.model import Code, read_code
 from nmlzip.exact.forms import Form, in_form
-from nmlzip.methods.base import NO_SIDE_INPUTS, Bytes, Coded, Method, SideInputs
+from nmlzip.methods.base import NO_SIDE_INPUTS, Bytes, Method, Salvaged, SideInputs
 from nmlzip.methods.registry import MethodId
 from nmlzip.methods.shared.bundle import Bundle, declared_memory, read_bundle, write_bundle
 from nmlzip.methods.shared.part import Part
@@ -42,8 +42,7 @@ def join_runs(runs: Sequence[Part]) -> Part:
             if meter.costs is not None:
                 meter.costs[start : start + run.size] = run.meter.costs
         start += run.size
-    coded: Coded = in_form(Form.RUNS, *write_bundle(runs))
-    return Part(size, coded, meter)
+    return Part(size, in_form(Form.RUNS, *write_bundle(runs)), meter)
 
 
 def _checked(first_byte: int, alphabet: Alphabet) -> Code:
@@ -83,6 +82,9 @@ class Runs(Method):
 
     def decode(self, body: Reader, size: int, side: SideInputs = NO_SIDE_INPUTS) -> Bytes:
         return np.concatenate(_read_runs(body, size).decode(side))
+
+    def salvage(self, body: bytes, size: int, side: SideInputs = NO_SIDE_INPUTS) -> Salvaged:
+        return Salvaged(*map(np.concatenate, zip(*_read_runs(Reader(body), size).salvage(side), strict=True)))
 
 
 ONE_RUN = OneRun()

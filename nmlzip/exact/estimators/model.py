@@ -16,6 +16,7 @@ from nmlzip.exact.alphabets import BYTES, Alphabet
 from nmlzip.exact.estimators.memory import new_state, sizes_for
 from nmlzip.exact.estimators.weights import NAMES
 from nmlzip.kernels.calling import Kernel
+from nmlzip.kernels.state import State
 from nmlzip.methods.base import NO_SIDE_INPUTS, Bytes, Coded, Method, SideInputs
 from nmlzip.methods.registry import MethodId
 from nmlzip.models.base import Account, Block, Model
@@ -61,8 +62,25 @@ class Code(NamedTuple):
         recipe = bytes([self.order * len(NAMES) + NAMES.index(self.name)]) + self.alphabet.recipe()
         if self.alphabet.size == 1:
             return Coded(MethodId.ESTIMATOR, recipe, b"")
-        state = new_state(self.alphabet.symbols(data), self.name, self.alphabet, self.order, contexts)
-        return Coded(MethodId.ESTIMATOR, recipe, coder.encode(self._kernel, len(data), state, meter=meter))
+        encoder, state = coder.Encoder(meter), self._start(data, contexts)
+        if opening := state["position"]:
+            from nmlzip.exact.memoryless.streams import draw  # here, since every start of the default loads this module
+
+            draw(encoder, state["symbols"][:opening], np.ones(self.alphabet.size, np.int64), 0, removed=False)
+        encoder.run(self._kernel, len(data), state)
+        return Coded(MethodId.ESTIMATOR, recipe, encoder.finish())
+
+    def _start(self, data: Bytes, contexts: int | None) -> State:
+        """With a fresh start, the first `order` symbols are equally likely, and the estimator begins after them."""
+        symbols = self.alphabet.symbols(data)
+        state = new_state(symbols, self.name, self.alphabet, self.order, contexts)
+        if self.alphabet.fresh_start:
+            opening, context = symbols[: self.order].tolist(), 0
+            for symbol in opening:
+                context = context << self.alphabet.symbol_bits | symbol
+            state["position"], state["context"] = len(opening), np.uint64(context).view(np.int64)
+            state["likelihood"] = 1 / self.alphabet.size ** len(opening)
+        return state
 
     def decode(self, payload: memoryview, size: int) -> Bytes:
         symbols = np.zeros(size << self.alphabet.shift, np.uint8)
@@ -70,15 +88,15 @@ class Code(NamedTuple):
             coder.decode(payload, self._kernel, size, new_state(symbols, self.name, self.alphabet, self.order))
         return self.alphabet.restore(symbols)
 
-    def account(self, data: Bytes, costs: NDArray[np.float64] | None) -> Account:
+    def account(self, block: Block, costs: NDArray[np.float64] | None) -> Account:
         meter = Meter(costs)
-        return common.markov_account(self.encode(data, meter), meter, self.name, data, self.alphabet, self.order)
+        return common.markov_account(self.encode(block.data, meter), meter, self.name, block, self.alphabet, self.order)
 
     def probability(self, data: Bytes, contexts: int | None = None) -> tuple[int, float]:
         """The data's probability as an exponent and a mantissa, the same on every machine. Nothing is written."""
         if self.alphabet.size == 1:
             return 1, 0.5
-        state = new_state(self.alphabet.symbols(data), self.name, self.alphabet, self.order, contexts)
+        state = self._start(data, contexts)
         coder.rehearse(self._kernel, len(data), state)
         mantissa, exponent = math.frexp(state["likelihood"])
         return exponent - state["halvings"], mantissa
@@ -104,7 +122,7 @@ class Estimator(Model):
         return _chosen(options, block.data).encode(block.data)
 
     def account(self, block: Block, options: Options, costs: NDArray[np.float64] | None = None) -> Account:
-        return _chosen(options, block.data).account(block.data, costs)
+        return _chosen(options, block.data).account(block, costs)
 
 
 def _planned(options: Options) -> Code:

@@ -118,7 +118,10 @@ class CoinCode(NamedTuple):
             bound = theory.bayes_worst_regret(self.coins, n)
         else:
             bound = complexity if self.kind == "nml" else theory.two_part_regret(self.coins)
-        return common.bounded_account(coded, meter, guarantee, best_bits, bound, complexity, order=0)
+        has_prior = self.prior is not None
+        return common.bounded_account(
+            coded, meter, guarantee, best_bits, bound, complexity, order=0, has_prior=has_prior
+        )
 
 
 def _grid(kind: str, n: int) -> Floats:

@@ -47,7 +47,7 @@ class Memoryless(Model):
             return _coin_code(options, block).account(block.data, meter)
         alphabet = alphabets.alphabet_for(options, block.data)
         coded = counted.encode(block.data, options.model, alphabet, meter)
-        return common.markov_account(coded, meter, options.model, block.data, alphabet, 0)
+        return common.markov_account(coded, meter, options.model, block, alphabet, 0)
 
 
 def _settle_class(options: Options) -> Options:

@@ -2,7 +2,7 @@
 
 import math
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 from typing import Final, TypeAlias
 
 import numpy as np
@@ -86,6 +86,7 @@ def _splits(start: int, stop: int) -> list[int]:
     return [start, middle, stop, *_splits(start, middle), *_splits(middle, stop)] if stop - start > 1 else []
 
 
+@lru_cache(maxsize=1)  # all of a stream's blocks but the last have one length
 def _scaled_shtarkov_sums(length: int) -> tuple[Floats, Floats]:
     """`B_j(r) = C(r, j) r^r / (r! e^r)` for `j` = 1 and 2, from operations that round alike on every machine."""
     inverse = 1 / np.arange(1, length, dtype=np.float64)

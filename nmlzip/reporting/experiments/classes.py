@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Final
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from nmlzip import theory
 from nmlzip.rendering.document import Plot
-from nmlzip.rendering.drawing import COLOURS, INK, label_axes
+from nmlzip.rendering.drawing import COLOURS, MODEL_COLOURS, label_axes
 from nmlzip.reporting.experiments.outcome import LENGTH, Column, Outcome, Results
 from nmlzip.theory import coins
 from nmlzip.theory.counts import within
@@ -23,7 +25,9 @@ _COINS: Final = (0.5, 0.1, 0.01)
 _STEPS: Final = (0.1, 0.01, 0.001)
 
 
-def finite_class(members: Sequence[float]) -> Outcome:
+def finite_class(members: Sequence[float], prior: Sequence[float] | None) -> Outcome:
+    if prior is not None:
+        return _with_prior(members, prior)
     two_part = coins.two_part_regret(members)
     bayes = [coins.bayes_worst_regret(members, n) for n in _CLASS_LENGTHS]
     nml = [coins.class_complexity(members, n) for n in _CLASS_LENGTHS]
@@ -32,11 +36,6 @@ def finite_class(members: Sequence[float]) -> Outcome:
         (n, two_part, mixed, least, 2**least, confused, len(members) - confused)
         for n, mixed, least, confused in zip(_CLASS_LENGTHS, bayes, nml, confusion, strict=True)
     ]
-
-    def draw(axes: "Axes") -> None:
-        for name, regrets in ("two-part", [two_part] * len(rows)), ("Bayes", bayes), ("NML", nml):
-            axes.plot(_CLASS_LENGTHS, regrets, "o-", label=name)
-        label_axes(axes, "n", "worst regret, bits", log_x=True)
 
     columns = [
         LENGTH,
@@ -53,12 +52,52 @@ def finite_class(members: Sequence[float]) -> Outcome:
         "regrets obey NML <= Bayes <= two-part = log M, and 2^NML = M - confusion counts the coins that n tosses "
         "can tell apart.",
         [Results("lengths", "Worst regret in bits, and the confusion identity", columns, rows, note)],
-        [Plot("Three codes for a finite class", "", draw)],
+        [Plot("Three codes for a finite class", "", partial(_draw_codes, [two_part] * len(rows), bayes, nml))],
         holds=all(
             within(least, mixed) and within(mixed, two_part) and math.isclose(distinguishable, unconfused)
             for _, _, mixed, least, distinguishable, _, unconfused in rows
         ),
     )
+
+
+def _with_prior(members: Sequence[float], prior: Sequence[float]) -> Outcome:
+    naming_bits = coins.naming_bits(members, prior)
+    rows, holds = [], True
+    for n in _CLASS_LENGTHS:
+        fits = coins.coin_bits(np.array(members)[:, None], n, np.arange(n + 1))
+        possible = np.flatnonzero(np.isfinite(fits).any(axis=0))
+        best, named = fits.min(axis=0)[possible], naming_bits[fits.argmin(axis=0)][possible]
+        two_part, bayes = (
+            np.array([code(members, n, ones, prior) for ones in possible.tolist()]) - best
+            for code in (coins.two_part_bits, coins.bayes_bits)
+        )
+        nml = coins.class_complexity(members, n)
+        rows.append((n, float(two_part.max()), float(bayes.max()), nml))
+        holds &= all(map(within, bayes, two_part)) and all(map(within, two_part, named)) and within(nml, bayes.max())
+    weights = [(coin, 2**-bits, bits) for coin, bits in zip(members, naming_bits.tolist(), strict=True)]
+    columns = [
+        LENGTH,
+        Column("two_part_regret", "two-part"),
+        Column("bayes_worst_regret", "Bayes"),
+        Column("nml_regret", "NML"),
+    ]
+    weight_columns = [Column("coin", "coin", "g"), Column("weight", "w"), Column("naming_bits", "-log w")]
+    return Outcome(
+        "With a prior w, on every sequence the regrets against the best coin obey Bayes <= two-part <= -log w of that "
+        "coin. A favoured coin gains, and the others pay for it. NML needs no prior, and has the least worst case.",
+        [
+            Results("coins", "The prior, and the bits that name each coin", weight_columns, weights),
+            Results("lengths", "Worst regret in bits", columns, rows),
+        ],
+        [Plot("Three codes for a finite class", "", partial(_draw_codes, *np.array(rows).T[1:]))],
+        holds,
+    )
+
+
+def _draw_codes(two_part: ArrayLike, bayes: ArrayLike, nml: ArrayLike, axes: "Axes") -> None:
+    for name, regrets in ("two-part", two_part), ("bayes", bayes), ("nml", nml):
+        axes.plot(_CLASS_LENGTHS, regrets, "o-", color=MODEL_COLOURS[name], label=name)
+    label_axes(axes, "n", "worst regret, bits", log_x=True)
 
 
 def fisher() -> Outcome:
@@ -106,5 +145,5 @@ def _draw_grids(axes: "Axes") -> None:
     n = _PLOTTED_GRID_LENGTH
     for kind in coins.GRIDS:
         axes.plot(coins.grid_regret(coins.grid(kind, coins.grid_size(n)), n, np.arange(n + 1)), label=kind)
-    axes.axhline(theory.parametric_complexity(n, 2), linestyle=":", color=INK, label="NML")
+    axes.axhline(theory.parametric_complexity(n, 2), linestyle=":", color=MODEL_COLOURS["nml"], label="nml")
     label_axes(axes, f"ones in {n} tosses", "regret, bits")

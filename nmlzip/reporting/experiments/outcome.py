@@ -1,6 +1,6 @@
 """What an experiment gives back: figures that serve both its tables and its JSON."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from nmlzip.rendering.document import Element, Plot, Section, Table
@@ -34,9 +34,10 @@ class Outcome(NamedTuple):
     results: Sequence[Results]
     plots: Sequence[Plot]
     holds: bool | None = None  # whether the figures bear out a proven claim; None where nothing is proven
+    findings: Mapping[str, Any] = {}  # what the claim says, for the JSON
 
     def to_dict(self) -> dict[str, Any]:
-        return {"holds": self.holds} | {results.key: results.records() for results in self.results}
+        return {"holds": self.holds, **self.findings} | {results.key: results.records() for results in self.results}
 
     def section(self) -> Section:
         parts: list[Element] = [self.claim, *(results.table() for results in self.results)]
@@ -51,4 +52,6 @@ LENGTH = Column("n", "n", ",d")
 
 
 def _cell(value: Any, column: Column) -> str:
+    if value is None:
+        return "-"
     return ("yes" if value else "no") if isinstance(value, bool) else format(value, column.format)

@@ -8,7 +8,7 @@ import numpy as np
 
 from nmlzip import theory
 from nmlzip.rendering.document import Plot
-from nmlzip.rendering.drawing import COLOURS, INK, label_axes
+from nmlzip.rendering.drawing import COLOURS, INK, MODEL_COLOURS, label_axes
 from nmlzip.reporting.experiments.outcome import LENGTH, Column, Outcome, Results
 from nmlzip.theory import priors
 from nmlzip.theory.counts import within
@@ -64,7 +64,7 @@ def lower_bound(epsilon: float) -> Outcome:
     def draw(axes: "Axes") -> None:
         nml = theory.parametric_complexity(_PLOTTED, 2)
         for code, regret in _CODES.items():
-            axes.plot(regret(_PLOTTED, np.arange(_PLOTTED + 1)), label=code)
+            axes.plot(regret(_PLOTTED, np.arange(_PLOTTED + 1)), color=MODEL_COLOURS.get(code), label=code)
         axes.axhline(nml, linestyle=":", color=INK, label="log C")
         axes.axhspan(0, (1 - epsilon) * nml, color=COLOURS[2], alpha=0.2, label="exceptional")
         label_axes(axes, f"ones in {_PLOTTED} tosses", "regret, bits")
@@ -98,5 +98,7 @@ def _draw_prior(axes: "Axes") -> None:
 def _draw_gaps(axes: "Axes") -> None:
     nml = theory.parametric_complexity(_PLOTTED, 2)
     for name, regret in _MIXTURES.items():
-        axes.plot([regret(_PLOTTED, ones) - nml for ones in range(_PLOTTED + 1)], label=name)
+        axes.plot(
+            [regret(_PLOTTED, ones) - nml for ones in range(_PLOTTED + 1)], color=MODEL_COLOURS.get(name), label=name
+        )
     label_axes(axes, f"ones in {_PLOTTED} tosses", "bits more than NML")
