@@ -135,6 +135,11 @@ def higher_order_can_win(details: Mapping[str, Any]) -> bool:
     return bool(floor < to_beat - _CLOSE_CALL)
 
 
+def search_memory(options: Options, size: int) -> int:
+    """With the symbols, and the copy that they were translated from."""
+    return (SEARCH_BYTES + 2) * size << alphabets.largest_alphabet(options.alphabet).shift
+
+
 def survey(data: Bytes, options: Options) -> tuple[list[Candidate], Details]:
     """The candidates that may be chosen, and the ranking of all."""
     candidates = list_candidates(data, options)
@@ -168,7 +173,7 @@ class Selection(Model):
         alphabet = alphabets.largest_alphabet(options.alphabet)
         order = min(alphabet.deepest_context, HIGHEST_SEARCHED) if options.order is None else options.order
         coding = estimators.MODEL.encoding_memory(replace(options, order=order), size)
-        return max(coding, (SEARCH_BYTES + 2) * size << alphabet.shift)
+        return max(coding, search_memory(options, size))
 
     def encode(self, block: Block, options: Options) -> Coded:
         return shortest(list_candidates(block.data, options, complete=False), block.data).encode(block.data)

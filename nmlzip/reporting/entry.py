@@ -14,7 +14,7 @@ from nmlzip.reporting.inputs.reading import Reading, Stream, read
 from nmlzip.reporting.inputs.symbols import Symbols
 from nmlzip.reporting.ledger import Ledger, Survey
 from nmlzip.reporting.measure import feed
-from nmlzip.reporting.plan import is_search, plan, plan_symbols, search_options
+from nmlzip.reporting.plan import is_search, plan, plan_symbols, search_options, within_memory
 from nmlzip.reporting.result import Report
 from nmlzip.reporting.rows import Row, Subject
 
@@ -105,7 +105,7 @@ def _stream_rows(
     traced: bool,
 ) -> tuple[list[Row], int]:
     runs = plan(models, orders, data, **options)
-    ledgers = [Ledger(run, traced=traced) for run in runs]
+    ledgers = [Ledger(within_memory(run, resources.memlimit), traced=traced) for run in runs]
     needs_survey = any(run.model == DEFAULT_MODEL for run in runs) and not any(map(is_search, runs))
     surveys = [Survey(search_options(options["alphabet"], options.get("block_size")))] if needs_survey else []
     size = feed(stream.pieces, [*ledgers, *surveys], resources)
@@ -124,7 +124,7 @@ def _symbol_rows(
 ) -> list[Row]:
     runs = plan_symbols(models, orders, symbols, **options)
     ledgers = {
-        place: Ledger(run.options, traced=traced, width=run.data.itemsize)
+        place: Ledger(within_memory(run.options, resources.memlimit), traced=traced, width=run.data.itemsize)
         for place, run in enumerate(runs)
         if run.data is not None
     }

@@ -138,7 +138,7 @@ class Survey:
 
     def job(self, block: Block) -> Job:
         size = len(block.data)
-        return Job(_survey_block, (block, self.options), encoding_memory(self.options, size), size, size)
+        return Job(_survey_block, (block, self.options), mdl.search_memory(self.options, size) + 3 * size, size, size)
 
     def add(self, details: Details) -> None:
         self.details = add_figures(self.details, details) if self.details else dict(details)

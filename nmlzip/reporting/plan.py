@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nmlzip.api.arguments import choose_options
+from nmlzip.container.blocks import encoding_memory
 from nmlzip.exact.mdl import ALWAYS_SEARCHED
 from nmlzip.models import registry
 from nmlzip.models.options import DEFAULT_MODEL, Options, for_report
@@ -20,6 +21,7 @@ DEFAULT_MODELS: Final = ("snml", "kt", "plugin", "nml", SEARCH, DEFAULT_MODEL)
 DEFAULT_ORDERS: Final = (0, 1, 2)
 MOST_CODED_SYMBOLS: Final = 256
 _FOR_EVERY_MODEL: Final = ("level", "block_size")
+_SMALLEST_SEARCHED: Final = 1 << 16
 _OWN_MODEL: Final = "own"
 _SERIES_MODEL: Final = "ar"
 
@@ -54,6 +56,14 @@ def search_options(alphabet: str | None, block_size: int | None) -> Options:
     """Of the search over all orders."""
     largest = registry.settle(Options(SEARCH, order=ALWAYS_SEARCHED, alphabet=alphabet or "used"))
     return replace(largest, order=None, block_size=min(filter(None, [block_size, largest.block_size])))
+
+
+def within_memory(options: Options, limit: int) -> Options:
+    """The search's winner may need large tables. Nobody asked for those, so its blocks shrink to fit the limit."""
+    size = options.block_size or 0
+    while is_search(options) and size > _SMALLEST_SEARCHED and encoding_memory(options, size) > limit:
+        size //= 2
+    return replace(options, block_size=size)
 
 
 def is_search(options: Options) -> bool:

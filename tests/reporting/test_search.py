@@ -88,3 +88,8 @@ def test_figures_that_depend_on_the_data_are_not_named_worst_cases():
 
     assert (headings(0), headings(2)) == (["bound", "log C"], ["bound here", "fNML penalty"])
     assert {"bound_bits", "minimax_bits"} <= report(TEXT, 2).to_dict()["rows"][0].keys()
+
+
+def test_the_search_takes_smaller_blocks_where_memory_is_short():
+    data, limit = markov(b"01", 3, 1 << 20), 200 << 20
+    assert row_of(nmlzip.report(data, memlimit=limit), "mdl").blocks > 1 == row_of(nmlzip.report(data), "mdl").blocks
