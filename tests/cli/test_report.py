@@ -51,7 +51,7 @@ def test_a_column_of_several_tables_goes_on_past_one_that_lacks_it():
     result = run(*KT, "--csv", "--column", "sky", "b.csv", "a.csv")
     assert result.complains(1, "b.csv", "no column 'sky'")
     (record,) = csv.DictReader(io.StringIO(result.out.decode()))
-    assert (record["file"], record["symbols"], float(record["ideal_bits"])) == ("a.csv", "2", 3)
+    assert (record["file"], record["symbols"], float(record["ideal_bits"])) == ("a.csv", "2", 2)
 
 
 def test_a_broken_bound_is_exit_1():
