@@ -13,7 +13,7 @@ from timing import cpu_seconds
 
 import nmlzip
 from nmlzip.mix.plan import plan_block
-from nmlzip.models.base import Block
+from nmlzip.models.cutting import Block
 from nmlzip.models.options import Options
 
 BLOCK: Final = 1 << 24

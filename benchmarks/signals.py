@@ -20,7 +20,7 @@ from timing import run
 
 import nmlzip
 from nmlzip.detect.samples.finding import find_samples
-from nmlzip.models.base import Block
+from nmlzip.models.cutting import Block
 from nmlzip.models.options import Options
 
 AUDIO_SUFFIXES: Final = ".wav", ".aif", ".aiff"

@@ -17,11 +17,11 @@ from nmlzip.coding import coder
 from nmlzip.detect.content import Kind, examine
 from nmlzip.kernels.state import State
 from nmlzip.methods.base import Bytes
-from nmlzip.methods.mixer import tables, weights
-from nmlzip.methods.mixer.presets import PRESETS
-from nmlzip.methods.mixer.start import KERNEL, new_arguments
-from nmlzip.methods.mixer.state import RECORD_CELLS
-from nmlzip.methods.mixer.weights import Start
+from nmlzip.methods.legacy.mixer import tables, weights
+from nmlzip.methods.legacy.mixer.presets import PRESETS
+from nmlzip.methods.legacy.mixer.start import KERNEL, new_arguments
+from nmlzip.methods.legacy.mixer.state import RECORD_CELLS
+from nmlzip.methods.legacy.mixer.weights import Start
 from nmlzip.mix import mixer_recipes
 from nmlzip.mix.levels import LEVELS
 

@@ -1,138 +1,165 @@
-"""Search for better contexts and rates for one kind of data, starting from a level's network.
+"""Search for a network of the mixer: its contexts in order of importance, and its settings.
 
-Usage: python benchmarks/tune_mixer.py [--level 6] [--contexts N] [--step-cost 0.08] FILE...
+Usage: python benchmarks/tune_mixer.py FOLDER [--contexts N] [--selectors N] [--structure NAME] [--words CUTTING]
 
-The score is the mean over slices of the files of log(size) + step cost * full steps per byte, so a step cost of 0.08
-gives up 8% of size to save one step a byte. The result is printed in the notation of presets.py.
+FOLDER holds files of one kind; machine code must be filtered already. The score is the mean logarithm of their
+compressed sizes. The result is printed in the notation of `describe`. Released presets never change, so a better
+network is spelled out in the recipe, or gets a new preset number.
 """
 
 import argparse
 import heapq
 import math
-from collections.abc import Iterator
-from functools import cache
 from pathlib import Path
-from statistics import fmean
 
 import numpy as np
 
-from nmlzip.coding import coder
-from nmlzip.detect.content import examine
-from nmlzip.methods.mixer.network import LARGEST, Context, Limits, Network, Rates, parse_contexts
-from nmlzip.methods.mixer.start import KERNEL, new_arguments
-from nmlzip.methods.mixer.state import Feature
-from nmlzip.mix import mixer_recipes
-from nmlzip.mix.levels import LEVELS
+from nmlzip.coding.coder import Encoder
+from nmlzip.detect.content import record_length, separator
+from nmlzip.detect.trees import fit_tree
+from nmlzip.detect.words.tokens import Cutting, tokenise
+from nmlzip.methods.mixer.network import HIGHEST, LOWEST, Settings, describe
+from nmlzip.methods.mixer.recipe import PLAIN_TREE, Recipe
+from nmlzip.methods.mixer.running import Mixer
+from nmlzip.methods.mixer.state import WAYS
+from nmlzip.methods.mixer.vocabulary import Vocabulary
 
-SLICE = 2 << 20
-LEAST_GAIN = 1.5e-4
-CONTEXTS = parse_contexts(
-    "0 1 12 123 1234 12345 123456 12345678 12345678+far 2 23 34 13 14 24 234 3456 5678 48 1+guess 12+guess guess+trust "
-    "after_1 after_2 1+after_1 1+after_2 12+after_2 alignment 1+alignment coarse coarse+alignment word 1+word 12+word "
-    "word+word_1 1+word+word_2 word+punctuation word+nesting 1+punctuation 1+nesting shape word+shape 1+up+column "
-    "column+line_start word+key word+key_above 1+key+nesting 1+recent_guess"
+BYTES = "0 1 12 123 1234 12345 123456 12345678 12345678+far 1+after_1 1+after_2 after_2 1+guess 12+guess guess+trust "
+TEXT = (
+    "word 1+word word+word_1 1+word+word_1 word+word_2 1+word+word_2 shape 1+shape word+shape 1+up+column up+column "
+    "column+line_start 1+nesting word+nesting 1+punctuation word+punctuation 1+key+nesting word+key "
+    "word+key_above 23 2 "
 )
-STRUCTURED = parse_contexts(
-    "place spot before 1+place 1+spot 1+before 12+place 12+spot before+place spot+before spot+around before+around"
+BINARY = "2 3 4 23 34 13 14 24 48 234 5678 3456 1+alignment 12+alignment alignment 4+alignment coarse 1+word after_1 "
+TOKENS = (
+    "0 12 34 56 1234 1256 3456 123456 12345678 word 12+word word+word_1 12+word_1 word+word_2 12+word_2 word_1 "
+    "word_1+word_2 shape 12+shape word+shape 12+punctuation punctuation nesting 12+nesting 12+key "
+    "key+nesting 12+key_above "
+    "key_above+punctuation column+line_start 12+after_1 after_1 after_2 12+guess guess+trust "
 )
-SELECTORS = parse_contexts("1 12 2 trust 1+trust guess+trust alignment after_1 coarse nesting shape word place spot")
+STRUCTURED = (
+    "place spot before around 1+place 12+place 1+spot spot+before spot+around before+place "
+    "1+before 1+before+around word+place "
+)
+DEEP = "1+recent_guess guess+recent_guess 12+recent_guess "
+SELECTORS = (
+    "0 1 2 12 seen+trust 1+trust seen shape nesting recent_guess guess+trust word alignment coarse column after_1 "
+)
+ONLY_DEEP = {"upper_rate", "final_rate", "curve_rate", "sharing", "recent_length"}
+SMALL_STEPS = {"match_length", "recent_length", "patience", "tenure"}
+
+
+class Corpus:
+    def __init__(self, folder, structure, cutting):
+        self.structure, self.files = structure, []
+        for path in sorted(folder.iterdir()):
+            data, vocabulary = np.fromfile(path, np.uint8), None
+            period = {"records": record_length(data) or 4, "fields": separator(data)}.get(structure, 0)
+            table_bits = min(len(data).bit_length(), 19)
+            spelling = fit_tree(data, WAYS) if len(data) > 20_000 and structure != "records" else PLAIN_TREE
+            if cutting:
+                spelling, listing, data = tokenise(data, Cutting[cutting.upper()], 12)
+                vocabulary, table_bits = Vocabulary(spelling, listing).spelling, 18
+            self.files.append((data, vocabulary, table_bits, spelling, period))
+
+    def score(self, contexts, trust, selectors, settings):
+        network = describe(" ".join(contexts), " ".join(trust), " ".join(selectors), "", self.structure)
+        total = weights = 0
+        for data, vocabulary, table_bits, spelling, period in self.files:
+            recipe = Recipe(
+                network._replace(settings=settings), table_bits + 2 * bool(selectors), spelling, False, period
+            )
+            Mixer(recipe, len(data), vocabulary).encode(encoder := Encoder(), data)
+            weight = len(data) ** 0.3
+            total, weights = total + weight * math.log(len(encoder.finish())), weights + weight
+        return total / weights
 
 
 class Search:
-    def __init__(self, paths: list[Path], level: int, step_cost: float) -> None:
-        wholes = [np.fromfile(path, np.uint8) for path in paths]
-        self.slices = [data[max(len(data) - SLICE, 0) // 3 :][:SLICE] for data in wholes]
-        self.recipes = [mixer_recipes.choose_recipe(data, examine(data), LEVELS[level]) for data in self.slices]
-        self.step_cost = step_cost
-        self.score = cache(self._score)
+    def __init__(self, corpus, **choices):
+        self.corpus, self.choices = corpus, choices
+        self.best = corpus.score(**choices)
 
-    def _score(self, network: Network) -> float:
-        scores = []
-        for data, recipe in zip(self.slices, self.recipes, strict=True):
-            machine = new_arguments(recipe._replace(network=network, preset=None), len(data), data)
-            size = len(coder.encode(KERNEL, len(data), *machine))
-            scores.append(math.log(size) + self.step_cost * machine.mixer["steps"] / len(data))
-        return fmean(scores)
+    def attempt(self, **change):
+        if (score := self.corpus.score(**self.choices | change)) >= self.best - 5e-5:
+            return False
+        self.best, self.choices = score, self.choices | change
+        return True
 
-    def grow(self, network: Network, count: int) -> Network:
-        """Add the best context, again and again. Gains only shrink, so only the leader's needs measuring anew."""
-        pool = CONTEXTS + STRUCTURED if self.recipes[0].structure else CONTEXTS
-        queue = [(-math.inf, 0, context) for context in pool if context not in network.contexts]
-        heapq.heapify(queue)
-        while len(network.contexts) < count:
-            _, measured_at, context = heapq.heappop(queue)
-            larger = network._replace(contexts=(*network.contexts, context))
-            if measured_at == len(network.contexts):
-                network = larger
+    def grow(self, field, candidates, count, at_end=0):
+        """Greedily. A candidate's gain only falls as others join, so a stale one need not be measured again."""
+        queue = [(-math.inf, -1, name) for name in candidates if name not in self.choices[field]]
+        while len(now := self.choices[field]) < count:
+            gain, when, name = heapq.heappop(queue)
+            longer = [*now[: len(now) - at_end], name, *now[len(now) - at_end :]]
+            if when == len(now):
+                self.best, self.choices = self.best + gain, self.choices | {field: longer}
             else:
-                heapq.heappush(queue, (self.score(larger) - self.score(network), len(network.contexts), context))
-        return network
+                heapq.heappush(queue, (self.corpus.score(**self.choices | {field: longer}) - self.best, len(now), name))
 
-    def shrink(self, network: Network, count: int) -> Network:
-        while len(contexts := network.contexts) > count:
-            fewer = (contexts[:index] + contexts[index + 1 :] for index in range(len(contexts)))
-            network = min((network._replace(contexts=kept) for kept in fewer), key=self.score)
-        return network
+    def replace(self, field, index, candidates):
+        for name in set(candidates) - {each.partition("/")[0] for each in self.choices[field]}:
+            self.attempt(**{field: [name if at == index else each for at, each in enumerate(self.choices[field])]})
 
-    def rank(self, network: Network) -> Network:
-        """Put the contexts in order of importance, so that a faster level can keep the first few."""
-        smaller, dropped = network, []
-        while len(smaller.contexts) > 1:
-            before, smaller = smaller.contexts, self.shrink(smaller, len(smaller.contexts) - 1)
-            dropped += set(before) - set(smaller.contexts)
-        return network._replace(contexts=(*smaller.contexts, *reversed(dropped)))
-
-    def choose_selectors(self, network: Network) -> Network:
-        for index in range(len(network.selectors)):
-            before, (present, *after) = network.selectors[:index], network.selectors[index:]
-            options = (network._replace(selectors=(*before, option, *after)) for option in (present, *SELECTORS))
-            network = min(options, key=self.score)
-        return network
-
-    def adjust(self, network: Network) -> Network:
-        """One pass of coordinate descent over the rates and limits."""
-        for name in Rates._fields + Limits._fields:
-            while self.score(best := min(nudged(network, name), key=self.score)) < self.score(network) - LEAST_GAIN:
-                network = best
-        return network
+    def adjust(self, step, fixed):
+        """Each setting and each context's floor in turn, for as long as a step gains."""
+        for name in Settings._fields:
+            size = 1 + (name == "match_length") if name in SMALL_STEPS else step * (4 if name == "sharing" else 1)
+            for change in [] if name in fixed else (size, -size):
+                while (
+                    getattr(LOWEST, name)
+                    <= (value := getattr(self.choices["settings"], name) + change)
+                    <= getattr(HIGHEST, name)
+                ):
+                    if not self.attempt(settings=self.choices["settings"]._replace(**{name: value})):
+                        break
+        for index in range(len(self.choices["contexts"])):
+            for change in 2 * step, -2 * step:
+                contexts = list(self.choices["contexts"])
+                name, _, floor = contexts[index].partition("/")
+                contexts[index] = f"{name}/{min(int(floor or 80) + change, 103)}"
+                if self.attempt(contexts=contexts):
+                    break
 
 
-def nudged(network: Network, name: str) -> Iterator[Network]:
-    if name in Limits._fields:
-        for change in -2, 2:
-            value = min(max(getattr(network.limits, name) + change, 1), getattr(LARGEST, name))
-            yield network._replace(limits=network.limits._replace(**{name: value}))
-        return
-    factor = {"count_offset": 1.125, "sure": 1.25}.get(name, 1.7)
-    for value in getattr(network.rates, name) * factor, getattr(network.rates, name) / factor:
-        yield network._replace(rates=network.rates._replace(**{name: max(value, name == "count_offset")}))
-
-
-def notation(contexts: tuple[Context, ...]) -> str:
-    def spell(context: Context) -> str:
-        digits = "".join(str(back + 1) for back in range(8) if context.bytes_back >> back & 1)
-        return "+".join(filter(None, [digits, *(Feature(number).name.lower() for number in context[1:] if number)]))
-
-    return " ".join(spell(context) or "0" for context in contexts)
-
-
-def main() -> None:
+def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("files", type=Path, nargs="+")
-    parser.add_argument("--level", type=int, default=6)
-    parser.add_argument("--contexts", type=int)
-    parser.add_argument("--step-cost", type=float, default=0.08)
-    arguments = parser.parse_args()
-    search = Search(arguments.files, arguments.level, arguments.step_cost)
-    start = search.recipes[0].network
-    count = arguments.contexts or len(start.contexts)
-    network = search.shrink(search.grow(start, count + 3), count)
-    network = search.rank(search.adjust(search.choose_selectors(network)))
-    settings = {**network.rates._asdict(), **network.limits._asdict()}
-    defaults = Rates._field_defaults | Limits._field_defaults
-    changed = [f"{name}={value:.2g}" for name, value in settings.items() if abs(value / defaults[name] - 1) > 0.06]
-    print(f'describe("{notation(network.contexts)}", "{notation(network.selectors)}", {", ".join(changed)})')
-    print(f"score {search.score(start):.4f} -> {search.score(network):.4f}")
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--contexts", type=int, default=6)
+    parser.add_argument("--selectors", type=int, default=0, help="0 for a shallow network")
+    parser.add_argument("--structure", default="none")
+    parser.add_argument("--words", choices=[each.name.lower() for each in Cutting])
+    parser.add_argument("--text", action="store_true", help="offer the contexts for text, not those for binary data")
+    parser.add_argument("--start", default="", help="contexts to begin with")
+    parser.add_argument("--settings", default="", help="settings to begin with")
+    options = parser.parse_args()
+    is_deep = options.selectors > 0
+    plain = TOKENS if options.words else BYTES + (TEXT if options.text else BINARY)
+    plain += STRUCTURED * (options.structure != "none")
+    candidates = (plain + DEEP * is_deep).split()
+    settings = Settings(*map(int, options.settings.split()))._replace(**{"sure": 150} if is_deep else {})
+    # These two trade size for speed, so a search for size would only raise them.
+    fixed = {"sure", "firm_length"} | (set() if is_deep else ONLY_DEEP)
+    search = Search(
+        Corpus(options.folder, options.structure, options.words),
+        contexts=options.start.split() or ["12"],
+        trust=["12", "1234"],
+        selectors=["1", "12"] * is_deep,
+        settings=settings,
+    )
+    search.grow("contexts", candidates, max(options.contexts // 2, 2))
+    search.adjust(6, fixed)
+    for index in [] if options.start else range(2):
+        search.replace("contexts", index, candidates)
+    if is_deep:
+        selectors = (SELECTORS + "place spot 1+place " * (options.structure != "none")).split()
+        search.grow("selectors", selectors, options.selectors, at_end=1)
+    search.grow("contexts", candidates, options.contexts)
+    if not is_deep:
+        search.replace("trust", 0, [name for name in plain.split() if "guess" not in name and "far" not in name])
+    search.adjust(4, fixed)
+    words = (" ".join(map(str, search.choices[field])) for field in ("contexts", "trust", "selectors", "settings"))
+    print(options.folder.name, f"{math.exp(search.best):.0f}", (*words, options.structure), flush=True)
 
 
 if __name__ == "__main__":

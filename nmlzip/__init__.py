@@ -12,8 +12,9 @@ from nmlzip.lazy import exports
 from nmlzip.version import __version__
 
 if TYPE_CHECKING:
-    from nmlzip.api import Compressor, Decompressor, NMLZipFile, compress, decompress, open
+    from nmlzip.api import Compressor, Decompressor, NMLZipFile, compress, decompress, open, train
     from nmlzip.exact.mixture import Mixture
+    from nmlzip.models.reference import Reference
     from nmlzip.reporting.entry import report
     from nmlzip.reporting.lengths import code_length, symbol_costs
     from nmlzip.reporting.result import Report
@@ -25,6 +26,7 @@ __all__ = [
     "Mixture",
     "NMLZipError",
     "NMLZipFile",
+    "Reference",
     "Report",
     "Row",
     "__version__",
@@ -35,13 +37,15 @@ __all__ = [
     "report",
     "symbol_costs",
     "theory",
+    "train",
 ]
 
 # Names load on first use, so that importing the package, as `nmlzip --help` does, costs nothing.
 __getattr__ = exports(
     __name__,
     {
-        "api": "Compressor Decompressor NMLZipFile compress decompress open",
+        "api": "Compressor Decompressor NMLZipFile compress decompress open train",
+        "models.reference": "Reference",
         "exact.mixture": "Mixture",
         "reporting.entry": "report",
         "reporting.lengths": "code_length symbol_costs",

@@ -19,6 +19,18 @@ class UnsupportedError(NMLZipError):
         return f"{self.args[0]} is unknown to this version; a newer nmlzip is needed"
 
 
+class WrongReferenceError(NMLZipError):
+    """The data was coded given other bytes, and those are missing. Each is named by the start of its SHA-256."""
+
+    def __init__(self, needed: int, given: int | None) -> None:
+        super().__init__(needed, given)
+
+    def __str__(self) -> str:
+        needed, given = self.args
+        found = "none was given" if given is None else f"that of the one given starts with {given:08x}"
+        return f"this needs the reference whose SHA-256 starts with {needed:08x}, and {found}"
+
+
 class LimitError(NMLZipError):
     """The job needs more memory, or would give more output, than the caller allows."""
 

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from nmlzip.api.listing import Listing, inspect
     from nmlzip.api.opening import open
     from nmlzip.api.recovery import Lost, Unchecked, recover
+    from nmlzip.api.training import train
     from nmlzip.api.whole import Sizes, compress, compress_stream, decompress, decompress_stream
 
 __all__ = [
@@ -27,6 +28,7 @@ __all__ = [
     "inspect",
     "open",
     "recover",
+    "train",
 ]
 
 __getattr__ = exports(
@@ -37,6 +39,7 @@ __getattr__ = exports(
         "listing": "Listing inspect",
         "opening": "open",
         "recovery": "Lost Unchecked recover",
+        "training": "train",
         "whole": "Sizes compress compress_stream decompress decompress_stream",
     },
 )

@@ -4,13 +4,16 @@ import io
 import os
 import stat
 import time
+from collections import deque
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain, islice
 from typing import IO, Any, Final
 
 from nmlzip.api.reading import walk_frames
 from nmlzip.api.transport import Window, can_seek, write_all
 from nmlzip.container.header import MAGIC, FrameType, Header
-from nmlzip.container.parser import Frame, Mark, Parser
+from nmlzip.container.parser import Frame, Mark, Parser, cut_short
 from nmlzip.container.remains import last_frame
 from nmlzip.errors import DamagedError, NMLZipError
 
@@ -148,16 +151,23 @@ def _reopened(sink: Any) -> IO[bytes] | None:
 def _checked_end(file: IO[bytes]) -> Frame:
     """The last frame of a file whose framing is sound, except that its last stream may lack the end marker."""
     file.seek(0)
-    window, parser = Window(file), Parser(Mark())
-    file.seek(0)
+    window = Window(file)
+    *_, (count, frame) = enumerate(islice(_frames_from(Mark(), file, window.size), _WALKED_FRAMES), 1)
+    if frame.end.position > window.size:
+        raise cut_short()
+    if count == _WALKED_FRAMES and (last := last_frame(window.read, window.size)):
+        last = last._replace(mark=last.mark._replace(decoded=frame.end.decoded))
+        if last.end.position == window.size:
+            return last
+        if last.header.is_live and frame.end.position < last.end.position < window.size:
+            frame = last  # its light frames have no magic to be found by
+    return deque(chain([frame], _frames_from(frame.end, file, window.size)), 1)[0]
+
+
+def _frames_from(mark: Mark, file: IO[bytes], size: int) -> Iterator[Frame]:
+    file.seek(mark.position)
     try:
-        for count, frame in enumerate(walk_frames(file, parser), 1):
-            if count == _WALKED_FRAMES:
-                position = file.tell()
-                if (last := last_frame(window.read, window.size)) and last.end.position == window.size:
-                    return last._replace(mark=last.mark._replace(decoded=frame.end.decoded))
-                file.seek(position)
+        yield from walk_frames(file, parser := Parser(mark))
     except DamagedError:
-        if parser.mark.expected is None or parser.mark.position != window.size:
+        if parser.mark.expected is None or parser.mark.position != size:
             raise
-    return frame

@@ -1,6 +1,7 @@
 """Check a caller's arguments, and put them in the forms that the container takes."""
 
 import operator
+import os
 from collections.abc import Iterable
 from pickle import PickleBuffer
 from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias, TypedDict
@@ -10,8 +11,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from nmlzip.coding import watch
 from nmlzip.container import host
+from nmlzip.container.blocks import Supplies
 from nmlzip.container.workers import Resources
-from nmlzip.methods.base import SideInputs
 from nmlzip.models import registry
 from nmlzip.models.options import DEFAULT_LEVEL, DEFAULT_MODEL, Options
 
@@ -20,7 +21,10 @@ if TYPE_CHECKING:
 
     from _typeshed import ReadableBuffer
 
+    from nmlzip.models.reference import Reference
+
 Data: TypeAlias = "ReadableBuffer | NDArray[Any]"
+Given: TypeAlias = "str | os.PathLike[str] | Data | Reference"
 
 
 class DecodingOptions(TypedDict, total=False):
@@ -31,6 +35,7 @@ class DecodingOptions(TypedDict, total=False):
     memlimit: int | None
     progress: watch.Watcher | None
     predictor: Any
+    given: "Given | None"
 
 
 class EncodingOptions(DecodingOptions, total=False):
@@ -42,9 +47,12 @@ class EncodingOptions(DecodingOptions, total=False):
     alphabet: str | None
     grid: str | None
     coins: Iterable[float] | None
+    prior: Iterable[float] | None
     dtype: DTypeLike | None
     shape: int | Iterable[int] | None
     block_size: int | None
+    window: int | None
+    rsyncable: bool
 
 
 def byte_view(data: Data) -> memoryview:
@@ -79,9 +87,13 @@ def choose_options(
     alphabet: str | None = None,
     grid: str | None = None,
     coins: Iterable[float] | None = None,
+    prior: Iterable[float] | None = None,
     dtype: DTypeLike | None = None,
     shape: int | Iterable[int] | None = None,
     block_size: int | None = None,
+    window: int | None = None,
+    rsyncable: bool | None = None,
+    given: "Given | None" = None,
     predictor: Any = None,
 ) -> Options:
     """Settled options. If `data` is an array of numbers, it gives `dtype` and `shape` to a model that takes them."""
@@ -100,9 +112,13 @@ def choose_options(
         alphabet=alphabet,
         grid=grid,
         coins=None if coins is None else tuple(map(float, coins)),
+        prior=None if prior is None else tuple(map(float, prior)),
         dtype=dtype if dtype is None or isinstance(dtype, str) else np.dtype(dtype).str,
         shape=None if shape is None else tuple(map(operator.index, shape if isinstance(shape, Iterable) else [shape])),
         block_size=_plain(block_size),
+        window=_plain(window),
+        rsyncable=True if rsyncable else None,
+        given=reference(given),
         predictor=predictor,
     )
     return registry.settle(options)
@@ -129,10 +145,23 @@ def for_encoding(keywords: EncodingOptions, data: object = None) -> tuple[Option
     return choose_options(data, **choices), choose_resources(**means)
 
 
-def for_decoding(keywords: DecodingOptions) -> tuple[Resources, SideInputs]:
+def for_decoding(keywords: DecodingOptions) -> tuple[Resources, Supplies]:
     means = _checked(keywords, DecodingOptions.__optional_keys__)
-    side = SideInputs(means.pop("predictor", None))
-    return choose_resources(**means), side
+    supplies = Supplies(means.pop("predictor", None), reference(means.pop("given", None)))
+    return choose_resources(**means), supplies
+
+
+def reference(given: "Given | None") -> "Reference | None":
+    """A string is a path, and anything with bytes is the content itself."""
+    if given is None:
+        return None
+    from nmlzip.models import reference as references
+
+    if isinstance(given, references.Reference):
+        return given
+    if isinstance(given, str | os.PathLike):
+        return references.of_file(os.fspath(given))
+    return references.of_bytes(given if isinstance(given, bytes) else byte_view(given))
 
 
 def _checked(keywords: DecodingOptions, known: frozenset[str]) -> dict[str, Any]:

@@ -24,6 +24,18 @@ def walk_frames(source: Source, parser: Parser) -> Iterator[Frame]:
             return
 
 
+def read_frames(source: Source, parser: Parser) -> Iterator[tuple[Frame, bytes]]:
+    """Each frame with its body."""
+    while True:
+        if (frame := parser.frame()) is not None and (body := parser.body(frame)) is not None:
+            yield frame, body
+        elif data := read_some(source, parser.wanted):
+            parser.feed(data)
+        else:
+            parser.finish()
+            return
+
+
 def read_blocks(source: Source, parser: Parser, decoder: StreamDecoder) -> Generator[memoryview, None, None]:
     """Each block, checked. One that is decoded does not wait for later input."""
     try:

@@ -28,6 +28,14 @@ def read_some(source: Any, size: int = READ_SIZE) -> bytes:
     return data or b""
 
 
+def read_exactly(source: Any, size: int) -> bytes:
+    """Fewer only at the end."""
+    data = io.BytesIO()
+    while data.tell() < size and data.write(read_some(source, size - data.tell())):
+        pass
+    return data.getvalue()
+
+
 def read_pieces(source: Any) -> Iterator[bytes]:
     """The rest of the source, as it arrives."""
     while piece := read_some(source):
@@ -79,7 +87,4 @@ class Window:
 
     def read(self, position: int, size: int) -> bytes:
         self._file.seek(self._origin + position)
-        data = io.BytesIO()
-        while data.tell() < size and data.write(read_some(self._file, size - data.tell())):
-            pass
-        return data.getvalue()
+        return read_exactly(self._file, size)

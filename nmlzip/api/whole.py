@@ -22,8 +22,8 @@ class Sizes(NamedTuple):
 def compress(data: Data, **options: Unpack[EncodingOptions]) -> bytes:
     """Compress a bytes-like object or an array into one `.nml` stream.
 
-    `level` (1 to 9), `model`, `order`, `alphabet`, `grid`, `coins`, `dtype`, `shape`, `block_size` and `predictor`
-    choose the code. `threads`, `executor`, `memlimit` and `progress` never change the bytes.
+    `level` (1 to 9), `model`, `order`, `alphabet`, `grid`, `coins`, `prior`, `dtype`, `shape`, `block_size` and
+    `predictor` choose the code. `threads`, `executor`, `memlimit` and `progress` never change the bytes.
     """
     output = io.BytesIO()
     with byte_view(data) as view:

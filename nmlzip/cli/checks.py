@@ -69,6 +69,11 @@ def check_distinct(source: os.stat_result, output: os.stat_result) -> None:
         raise Refusal("is also the output; write to another file")
 
 
+def check_not_reference(output: os.stat_result, settings: Settings) -> None:
+    if settings.is_reference(output):
+        raise Refusal("its output is the reference, which decompressing needs; write to another file")
+
+
 def check_free(path: str, source: os.stat_result, force: bool) -> None:
     """Whether a new file may take this name."""
     try:

@@ -10,7 +10,16 @@ import click
 from click.shell_completion import CompletionItem
 
 from nmlzip.cli import commands
-from nmlzip.cli.options import Decorator, level_options, model_options, resource_options, scheduler_option, stacked
+from nmlzip.cli.options import (
+    SIZE,
+    Decorator,
+    level_options,
+    model_options,
+    read_reference,
+    resource_options,
+    scheduler_option,
+    stacked,
+)
 from nmlzip.cli.settings import SUFFIX, Action, Settings
 from nmlzip.cli.streams import STDOUT, descriptor_named
 from nmlzip.version import __version__
@@ -103,6 +112,8 @@ _parameters: Final = stacked(
     _flag("-t", "--test", help="Decode and check everything; write nothing."),
     _flag("-l", "--list", "listing", help="Show sizes, model and memory without decoding."),
     _flag("--recover", help="Decode what is left of a damaged file, with zeros for the rest. Needs -o or -c."),
+    _flag("--train", help="Make a dictionary for --given from sample files, one record in each. Needs -o."),
+    click.option("--maxdict", type=SIZE, help="The largest size of that dictionary. Default: 2 MB."),
     _flag("-c", "--stdout", "--to-stdout", help="Write to standard output."),
     click.option("-o", "--output", type=click.Path(readable=False), metavar="FILE", help="Write to this file."),
     click.option(" /-k", "--rm/--keep", "remove", help="Remove the source once its successor is verified, or keep it."),
@@ -120,6 +131,9 @@ _parameters: Final = stacked(
     _flag("-v", "--verbose", help="Show a line for each file."),
     level_options,
     model_options(),
+    click.option(
+        "--rsyncable", is_flag=True, default=None, help="Keep most of the output the same after a small change."
+    ),
     resource_options,
     scheduler_option,
     _printing_option(
@@ -130,9 +144,13 @@ _parameters: Final = stacked(
 )
 
 
-def _action(decompress: bool, test: bool, listing: bool, recover: bool) -> Action:
+def _action(decompress: bool, test: bool, listing: bool, recover: bool, train: bool) -> Action:
     if test + listing + recover > 1:
         raise click.UsageError("choose one of -t, -l and --recover")
+    if train:
+        if decompress or test or listing or recover:
+            raise click.UsageError("--train reads plain samples, so it takes none of -d, -t, -l and --recover")
+        return Action.TRAIN
     chosen = (test, Action.TEST), (listing, Action.LIST), (recover, Action.RECOVER), (decompress, Action.DECOMPRESS)
     return next((action for is_chosen, action in chosen if is_chosen), Action.COMPRESS)
 
@@ -152,7 +170,12 @@ def _output(output: str | None, stdout: bool) -> str | None:
 def _check(settings: Settings, files: tuple[str, ...]) -> None:
     if not settings.suffix or os.sep in settings.suffix:
         raise click.UsageError(f"-S needs the end of a file's name, such as .z, not '{settings.suffix}'")
-    if settings.output not in (None, "-"):
+    if settings.action is Action.TRAIN:
+        if settings.output is None:
+            raise click.UsageError("--train needs -o, to name the dictionary")
+        if settings.remove or settings.reference:
+            raise click.UsageError("--train takes neither --rm nor --given")
+    elif settings.output not in (None, "-"):
         if len(files) > 1 or settings.recursive:
             raise click.UsageError("-o takes one input and no -r; use -c to write several streams")
         if not settings.writes:
@@ -163,19 +186,28 @@ def _check(settings: Settings, files: tuple[str, ...]) -> None:
         from nmlzip.api import Compressor
 
         try:
-            Compressor(**settings.coding)
+            Compressor(**settings.coding, given=settings.reference)
         except (TypeError, ValueError) as problem:
             raise click.UsageError(str(problem)) from None
 
 
-def _run(files: tuple[str, ...], threads: int, memory: int | None, scheduler: str | None, **given: Any) -> int:
+def _run(files: tuple[str, ...], threads: int, memory: int | None, scheduler: str | None, **chosen: Any) -> int:
+    action = _action(*map(chosen.pop, ("decompress", "test", "listing", "recover", "train")))
+    given, dictionary_size = chosen.pop("given"), chosen.pop("maxdict")
+    if dictionary_size and action is not Action.TRAIN:
+        raise click.UsageError("--maxdict is only for --train")
     settings = Settings(
-        action=_action(*map(given.pop, ("decompress", "test", "listing", "recover"))),
-        output=_output(given.pop("output"), given.pop("stdout")),
-        **{name: given.pop(name) for name in ("force", "remove", "recursive", "quiet", "verbose", "suffix")},
-        coding={name: value for name, value in given.items() if value is not None},
+        action=action,
+        output=_output(chosen.pop("output"), chosen.pop("stdout")),
+        **{name: chosen.pop(name) for name in ("force", "remove", "recursive", "quiet", "verbose", "suffix")},
+        coding={name: value for name, value in chosen.items() if value is not None},
+        reference=None if given is None or action is Action.LIST else read_reference(given),
     )
     _check(settings, files)
+    if action is Action.TRAIN:
+        from nmlzip.cli.training import run_training
+
+        return run_training(files or ("-",), settings, dictionary_size)
     from nmlzip.cli.batch import run_batch
 
     return run_batch(files or ("-",), settings, threads, memory, scheduler)
@@ -184,8 +216,8 @@ def _run(files: tuple[str, ...], threads: int, memory: int | None, scheduler: st
 def _command(text: str, **preset: Any) -> click.Command:
     @click.command(cls=_Command, help=text, epilog=_EXAMPLES)
     @_parameters
-    def command(**given: Any) -> int:
-        return _run(**dict(given, **preset))
+    def command(**chosen: Any) -> int:
+        return _run(**dict(chosen, **preset))
 
     return command
 

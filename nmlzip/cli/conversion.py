@@ -14,7 +14,7 @@ from nmlzip.api.arguments import DecodingOptions
 from nmlzip.api.listing import list_frames
 from nmlzip.api.whole import decode_frames
 from nmlzip.cli import checks
-from nmlzip.cli.messages import Refusal
+from nmlzip.cli.messages import Refusal, Skip
 from nmlzip.cli.operands import Operand
 from nmlzip.cli.output import already_exists, is_stream, new_file, open_stream
 from nmlzip.cli.rights import Original
@@ -22,6 +22,7 @@ from nmlzip.cli.settings import Action, Settings
 from nmlzip.cli.sparse import SparseSink
 from nmlzip.cli.streams import STDIN, Sink, descriptor_named
 from nmlzip.coding.watch import Watcher
+from nmlzip.container.breakdown import Breakdown
 from nmlzip.container.parser import Mark, Parser
 from nmlzip.errors import LimitError, NMLZipError, TrailingDataError
 
@@ -35,6 +36,7 @@ class Outcome:
     output: str | None = None
     sizes: api.Sizes | None = None
     listing: api.Listing | None = None
+    breakdown: Breakdown | None = None
     lost: "list[api.Lost]" = field(default_factory=list)
     gaps: list[range] = field(default_factory=list)  # zeros between streams that are no padding
     copied: bool = False  # as it is, by -dcf
@@ -90,8 +92,10 @@ class Conversion:
         return FileIO(self._path, opener=lambda path, flags: os.open(path, flags | extra))
 
     def _examine(self, source: FileIO) -> None:
+        outcome = self._outcome
         if self._settings.action is Action.LIST:
-            self._outcome.listing = list_frames(source, Parser(Mark(), self._outcome.gaps))
+            outcome.breakdown = Breakdown() if self._settings.verbose else None
+            outcome.listing = list_frames(source, Parser(Mark(), outcome.gaps), outcome.breakdown)
         else:
             self._code(source, None)
 
@@ -104,6 +108,7 @@ class Conversion:
             if self._walked and os.path.samestat(status, target):
                 return  # -r has come upon its own output
             checks.check_distinct(status, target)
+            checks.check_not_reference(target, self._settings)
             if self._settings.compressing and not force:
                 checks.check_not_terminal(sink.descriptor)
             self._outcome.output = sink.name
@@ -141,6 +146,10 @@ class Conversion:
 
     def _write_file(self, source: FileIO, status: os.stat_result, output: str, removes: bool) -> None:
         force = self._settings.force
+        if removes and self._settings.is_reference(status):
+            raise Skip("is the reference, skipped with --rm")
+        if self._settings.action is not Action.DECOMPRESS and os.path.exists(output):  # a patch may update it
+            checks.check_not_reference(os.stat(output), self._settings)
         if removes and not force:
             checks.check_removable(self._path, status)
             checks.check_no_writer(source.fileno(), status)

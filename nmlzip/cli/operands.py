@@ -55,12 +55,12 @@ def _walk(top: str, settings: Settings) -> Iterator[Operand]:
 
 def _is_wanted(path: str, settings: Settings) -> bool:
     is_plain = settings.without_suffix(path) is None
-    return is_plain == settings.compressing and not TEMPORARY_NAME.fullmatch(os.path.basename(path))
+    return is_plain == settings.reads_plain and not TEMPORARY_NAME.fullmatch(os.path.basename(path))
 
 
 def _completed(missing: str, settings: Settings) -> str:
     """As with gzip, `-d notes` finds notes.nml."""
-    may_lack_suffix = not settings.compressing and os.path.basename(missing) and not settings.without_suffix(missing)
+    may_lack_suffix = not settings.reads_plain and os.path.basename(missing) and not settings.without_suffix(missing)
     names = [missing + suffix for suffix in settings.suffixes if may_lack_suffix]
     return next(filter(os.path.isfile, names), missing)
 

@@ -3,12 +3,17 @@
 import re
 from collections.abc import Callable
 from functools import reduce
-from typing import Any, Final, TypeAlias
+from typing import TYPE_CHECKING, Any, Final, TypeAlias
 
 import click
 
+from nmlzip.cli.messages import Refusal
+from nmlzip.errors import NMLZipError
 from nmlzip.models.options import DEFAULT_LEVEL, DEFAULT_MODEL
 from nmlzip.models.registry import MODELS
+
+if TYPE_CHECKING:
+    from nmlzip.models.reference import Reference
 
 Decorator: TypeAlias = Callable[[Any], Any]
 
@@ -27,9 +32,9 @@ class _Parsed(click.ParamType):
             self.fail(f"{value!r} is not written like {self._example}", param, ctx)
 
 
-def _size(text: str) -> int:
+def _size(text: str, may_be_zero: bool = False) -> int:
     match = re.fullmatch(r"(\d+(?:\.\d+)?)(?:([kmgt])i?)?b?", text.lower())
-    if not match or not float(match[1]):
+    if not match or not (float(match[1]) or may_be_zero):
         raise ValueError(text)
     whole, _, fraction = match[1].partition(".")
     return int((int(whole + fraction) << _UNIT_BITS[match[2] or ""]) // 10 ** len(fraction))
@@ -54,6 +59,15 @@ SIZE: Final = _Parsed("size", _size, "64K, 512M or 2GiB")
 _SHAPE: Final = _Parsed("shape", lambda text: tuple(map(int, re.split("[,x]", text))), "480,640")
 CLASS: Final = _Parsed("p,p,...", _numbers, "0.2,0.4,0.6,0.8")
 PRIOR: Final = _Parsed("w,w,...", _numbers, "4,2,1,1")
+
+
+def read_reference(path: str) -> "Reference":
+    from nmlzip.models.reference import Reference
+
+    try:
+        return Reference.read(path)
+    except NMLZipError as problem:
+        raise Refusal(f"{path}: {problem}") from None
 
 
 def stacked(*decorators: Decorator) -> Decorator:
@@ -84,10 +98,23 @@ def model_options(several: bool = False) -> Decorator:
         ),
         click.option("--grid", type=click.Choice(["uniform", "fisher"]), help="The grid of a two-part code on bits."),
         click.option("--class", "coins", type=CLASS, help="A finite class of coins: each one's probability of a 1."),
-        *[click.option("--prior", type=PRIOR, help="A weight for each coin of --class; equal by default.")] * several,
+        click.option("--prior", type=PRIOR, help="A weight for each coin of --class; equal by default."),
         click.option("--dtype", metavar="TYPE", help="The NumPy type of raw samples, such as int16 or '>f4'."),
         click.option("--shape", type=_SHAPE, help="The dimensions of raw samples, such as 480,640."),
         click.option("--block-size", type=SIZE, help="Smaller blocks seek and recover better, and compress worse."),
+        click.option(
+            "--window",
+            type=_Parsed("size", lambda text: _size(text, may_be_zero=True), "0, 512M or 2GiB"),
+            help="How far back repeats are found. Default: 128M, and 1G from -7 up. It takes that much memory.",
+        ),
+        click.option(
+            "-D",
+            "--given",
+            "--patch-from",
+            type=click.Path(dir_okay=False, readable=False),
+            metavar="FILE",
+            help="Code the data given this file: an older version, or a dictionary. Decompressing needs it too.",
+        ),
     )
 
 

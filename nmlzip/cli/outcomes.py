@@ -12,11 +12,13 @@ from nmlzip.cli.conversion import Outcome
 from nmlzip.cli.messages import OK, WARNING, Skip
 from nmlzip.cli.output import STDOUT_NAME, open_stream
 from nmlzip.cli.settings import Action, Settings
+from nmlzip.container.breakdown import Breakdown
 from nmlzip.container.parser import describe_gap
-from nmlzip.errors import DamagedError, LimitError, OutOfMemoryError, TrailingDataError
+from nmlzip.errors import DamagedError, LimitError, OutOfMemoryError, TrailingDataError, WrongReferenceError
 from nmlzip.rendering.escaping import printable
 
 _ROW: Final = "{:>7} {:>13} {:>13} {:>7} {:>9}  {:<12} {}\n"
+_SHARE: Final = "{:>21} {:>13} {:>7}            {}\n"
 _HEADING: Final = _ROW.format("streams", "compressed", "uncompressed", "ratio", "memory", "model", "name")
 _MODELS_SHOWN: Final = 3
 
@@ -36,6 +38,8 @@ class Teller:
         if listing := outcome.listing:
             _print(("" if self._listings else _HEADING) + _row(listing, name))
             self._listings.append(listing)
+        if outcome.breakdown:
+            _print(_breakdown_rows(outcome.breakdown))
         if (sizes := outcome.sizes) and self._settings.verbose:
             before, after = sizes if self._settings.compressing else reversed(sizes)
             result = f"written to {outcome.output}" if outcome.output else "ok"
@@ -76,6 +80,8 @@ class Teller:
                 return "; raise that limit, or use a system with more memory"
             case LimitError():
                 return "; allow more with --memory"
+            case WrongReferenceError():
+                return "; name it with --given"
             case TrailingDataError():
                 return "; use -dc to get the valid data before it"
             case DamagedError() if self._settings.action is not Action.RECOVER:
@@ -106,6 +112,11 @@ def _row(listing: Listing, name: str) -> str:
         models or "-",
         printable(name),
     )
+
+
+def _breakdown_rows(breakdown: Breakdown) -> str:
+    rows = [_SHARE.format(coded, size, _ratio(coded, size), kind) for kind, size, coded in breakdown.shares]
+    return "".join(rows) + f"{'':8}with a window of {math.ceil(breakdown.window / 2**20)}MiB\n" * bool(breakdown.window)
 
 
 def _print(text: str) -> None:

@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager, suppress
 from typing import Final
 
 from nmlzip.cli import signals
-from nmlzip.cli.rights import Original, set_metadata
+from nmlzip.cli.rights import Audience, Original, set_metadata
 from nmlzip.cli.streams import STDOUT, Sink, blaming, descriptor_named
 
 STDOUT_NAME: Final = "(stdout)"
@@ -58,7 +58,9 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Sink]:
 
 
 @contextmanager
-def new_file(path: str, *, replace: bool, like: Original | None = None, durable: bool = False) -> Iterator[Sink]:
+def new_file(
+    path: str, *, replace: bool, like: Original | Audience | None = None, durable: bool = False
+) -> Iterator[Sink]:
     """A hidden file, also open for reading, that takes the name `path` if the block ends without an exception.
 
     It gets the metadata of `like`. If `durable`, both it and its name are on the disk by the end.

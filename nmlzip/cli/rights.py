@@ -3,6 +3,7 @@
 import os
 import struct
 from contextlib import suppress
+from pathlib import Path
 from typing import Final, NamedTuple
 
 _ACCESS_ACL: Final = "system.posix_acl_access"
@@ -22,16 +23,37 @@ class Original(NamedTuple):
     descriptor: int
 
 
-def set_metadata(descriptor: int, folder: str, like: Original | None) -> None:
+class Audience:
+    """Those who can read every one of some files. Unless that is everybody, it is only the owner."""
+
+    def __init__(self) -> None:
+        self.is_everybody = True
+        self._open_folders: set[str] = set()
+
+    def narrow(self, path: str, descriptor: int) -> None:
+        self.is_everybody = self.is_everybody and _is_for_all(descriptor, os.R_OK)
+        for folder in map(str, Path(os.path.realpath(path)).parents if self.is_everybody else ()):
+            if folder in self._open_folders:
+                break
+            self.is_everybody &= _is_for_all(folder, os.X_OK)
+            self._open_folders.add(folder)
+
+
+def _is_for_all(file: int | str, right: int) -> bool:
+    return all(rights & right for rights in _safe_rights(os.stat(file), file))
+
+
+def set_metadata(descriptor: int, folder: str, like: Original | Audience | None) -> None:
     """Each step may be refused, by the file system or for lack of rights. The file then stays more private."""
     if os.name != "posix":
         return
-    if like is None:
+    if not isinstance(like, Original):
         with suppress(OSError):
-            os.fchmod(descriptor, 0o666 & ~_UMASK & _handed_down(folder))
+            mode = 0o666 if like is None or like.is_everybody else 0o600
+            os.fchmod(descriptor, mode & ~_UMASK & _handed_down(folder))
         return
     status = like.status
-    group, other = _safe_rights(like)
+    group, other = _safe_rights(*like)
     with suppress(OSError):
         os.utime(descriptor, ns=(status.st_atime_ns, status.st_mtime_ns))
     try:
@@ -46,11 +68,11 @@ def set_metadata(descriptor: int, folder: str, like: Original | None) -> None:
         os.fchown(descriptor, status.st_uid, -1)  # last, since the file is then no longer ours to change
 
 
-def _safe_rights(source: Original) -> tuple[int, int]:
+def _safe_rights(status: os.stat_result, file: int | str) -> tuple[int, int]:
     """For the group and for the others, what all of them have. With an ACL, the group's bits are only its mask."""
-    mask, other = source.status.st_mode >> 3 & 7, source.status.st_mode & 7
+    mask, other = status.st_mode >> 3 & 7, status.st_mode & 7
     group = mask
-    for tag, rights in _acl(source.descriptor):
+    for tag, rights in _acl(file):
         if tag in (_GROUP, _NAMED_USER):  # a named user may be in the group
             group &= rights
         if tag in (_NAMED_USER, _NAMED_GROUP):

@@ -3,7 +3,10 @@
 import os
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Any, Final
+from typing import TYPE_CHECKING, Any, Final
+
+if TYPE_CHECKING:
+    from nmlzip.models.reference import Reference
 
 SUFFIX: Final = ".nml"
 
@@ -14,6 +17,7 @@ class Action(Enum):
     RECOVER = auto()
     TEST = auto()
     LIST = auto()
+    TRAIN = auto()
 
 
 @dataclass(frozen=True)
@@ -26,11 +30,19 @@ class Settings:
     quiet: bool
     verbose: bool
     suffix: str  # of the files that it writes
-    coding: dict[str, Any]  # the API's options that decide the compressed bytes
+    coding: dict[str, Any]  # the API's options that decide the compressed bytes, but for the reference
+    reference: "Reference | None" = None
 
     @property
     def compressing(self) -> bool:
         return self.action is Action.COMPRESS
+
+    @property
+    def reads_plain(self) -> bool:
+        return self.action in (Action.COMPRESS, Action.TRAIN)
+
+    def is_reference(self, status: os.stat_result) -> bool:
+        return bool(self.reference and self.reference.status and os.path.samestat(status, self.reference.status))
 
     @property
     def writes(self) -> bool:

@@ -39,6 +39,14 @@ CODER_MEMORY: Final = 32 * _ROOM
 _NOTES: Final = ("positions", "probabilities", "reserved")
 
 
+class TwoWayKernel(Kernel):
+    """It is told the direction as it runs. That costs it a branch or two, and saves users a second compilation."""
+
+
+def _direction(kernel: Kernel, decoding: bool) -> Argument:
+    return int(decoding) if isinstance(kernel, TwoWayKernel) else Fixed(decoding)
+
+
 def _writer(is_measuring: bool) -> State:
     rows = np.empty(3 * (_ROOM + 1), np.float32)
     return (
@@ -72,7 +80,7 @@ class Encoder:
     def run(self, kernel: Kernel, size: int, *arguments: Argument) -> None:
         """Call the kernel until it reports `size` bytes done."""
         coder = self._coder
-        for _ in _chunks(coder, kernel.bind(coder, Fixed(False), *arguments), size):
+        for _ in _chunks(coder, kernel.bind(coder, _direction(kernel, False), *arguments), size):
             rows = coder["rows"].reshape(-1, 3)[: coder["count"]]
             if len(rows):
                 # Each interval is the middle one of three symbols, to which constriction adds one unit each.
@@ -80,6 +88,18 @@ class Encoder:
             if self._meter is not None:
                 notes = (coder[name][: coder["noted"]] for name in _NOTES)
                 self._meter.add(rows[:, 1] + 1, *notes)
+
+    def finish_trimmed(self) -> bytes:
+        """Like `finish`, but the last word is rounded up within the final interval, and loses its low zero bytes."""
+        _, (lower, span) = self._encoder.pos()
+        payload = self.finish()
+        last = int.from_bytes(payload[-4:], "little")
+        room = (lower + span - 1 - (last << 32)) % (1 << 64) >> 32
+        for dropped in 3, 2, 1:
+            rounded = -(-last >> 8 * dropped)
+            if last == (lower + 0xFFFFFFFF) >> 32 and rounded << 8 * dropped <= min(last + room, 0xFFFFFFFF):
+                return payload[:-4] + rounded.to_bytes(4 - dropped, "little")
+        return payload
 
     def finish(self) -> bytes:
         words = self._encoder.get_compressed()
@@ -123,7 +143,7 @@ class Decoder:
     def run(self, kernel: Kernel, size: int, *arguments: Argument) -> None:
         coder = self._coder
         self._refill()
-        code_chunk = kernel.bind(coder, Fixed(True), *arguments)
+        code_chunk = kernel.bind(coder, _direction(kernel, True), *arguments)
         if self._cut is not None:
             code_chunk = self._past_cut(self._cut, code_chunk, arguments)
         for _ in _chunks(coder, code_chunk, size):
@@ -157,6 +177,12 @@ class Decoder:
         self._coder["words_used"] = 0
 
 
+def untrimmed(payload: memoryview) -> bytes | memoryview:
+    """The whole words that a payload from `finish_trimmed` stands for."""
+    whole = len(payload) & ~3
+    return payload if whole == len(payload) else b"".join([payload[:whole], bytes(-len(payload) % 4), payload[whole:]])
+
+
 def encode(kernel: Kernel, size: int, *arguments: Argument, meter: Meter | None = None) -> bytes:
     """The payload of a model that has one kernel."""
     encoder = Encoder(meter)
@@ -168,8 +194,8 @@ def decode(payload: bytes | memoryview, kernel: Kernel, size: int, *arguments: A
     Decoder(payload).run(kernel, size, *arguments)
 
 
-def rehearse(kernel: Kernel, size: int, *arguments: Argument) -> None:
-    """Run a kernel as if for a meter, but write nothing: for what it leaves in its own state."""
-    coder = _writer(is_measuring=True)
-    for _ in _chunks(coder, kernel.bind(coder, Fixed(False), *arguments), size):
+def rehearse(kernel: Kernel, size: int, *arguments: Argument, is_measuring: bool = True) -> None:
+    """Run a kernel as an encoder would, but write nothing: for what it leaves in its own state."""
+    coder = _writer(is_measuring)
+    for _ in _chunks(coder, kernel.bind(coder, _direction(kernel, False), *arguments), size):
         pass

@@ -2,7 +2,18 @@
 
 from typing import Final, NamedTuple
 
-from nmlzip.container.header import LONGEST_HEADER, MAGIC, SHORTEST_HEADER, Header, Incomplete, Place, unpack
+from nmlzip.container.header import (
+    LONGEST_HEADER,
+    MAGIC,
+    SHORTEST_HEADER,
+    SHORTEST_LIGHT_HEADER,
+    Header,
+    Incomplete,
+    Place,
+    starts_light,
+    unpack,
+    unpack_light,
+)
 from nmlzip.errors import DamagedError, NMLZipError, TrailingDataError
 from nmlzip.methods.base import RECIPE_PREFIX
 
@@ -18,6 +29,7 @@ class Mark(NamedTuple):
     position: int = 0  # compressed bytes before it
     expected: Place | None = None  # None between streams
     stream_start: int = 0  # the position of the latest stream
+    room: int = 0  # left in a live block, for light frames
 
 
 class Frame(NamedTuple):
@@ -32,9 +44,11 @@ class Frame(NamedTuple):
 
     @property
     def end(self) -> Mark:
-        expected = None if self.header.type.closes else self.header.next_place
-        stream_start = self.mark.position if self.header.type.opens else self.mark.stream_start
-        return Mark(self.mark.decoded + self.header.size, self.mark.position + self.length, expected, stream_start)
+        mark, header = self.mark, self.header
+        expected = None if header.type.closes else header.next_place
+        stream_start = mark.position if header.type.opens else mark.stream_start
+        room = max((mark.room if header.is_light else header.extras.capacity) - header.size, 0)
+        return Mark(mark.decoded + header.size, mark.position + self.length, expected, stream_start, room)
 
 
 def is_padding(zeros: range, stream_start: int) -> bool:
@@ -101,12 +115,14 @@ class Parser:
             return None
         self._judge_zeros()
         start = bytes(self._buffer[:LONGEST_HEADER])
-        if not MAGIC.startswith(start[: len(MAGIC)]):
+        place, room = self.mark.expected, self.mark.room
+        is_light = room > 0 and starts_light(start)
+        if not is_light and not MAGIC.startswith(start[: len(MAGIC)]):
             raise self._not_a_frame(start)
         try:
-            header, header_size = unpack(start)
+            header, header_size = unpack_light(start, place, room) if is_light and place else unpack(start)
         except Incomplete:
-            self.wanted = max(1, SHORTEST_HEADER - len(start))
+            self.wanted = max(1, (SHORTEST_LIGHT_HEADER if room else SHORTEST_HEADER) - len(start))
             return None
         except DamagedError as error:
             raise located(error, self.mark.position) from None

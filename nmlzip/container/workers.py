@@ -82,7 +82,8 @@ class Workers(Generic[Result]):
         self._pool: Executor | None = None
         self._resources = resources
         self._process = os.getpid()
-        self._memory = 0
+        self._memory = 0  # of the jobs
+        self._reserved = 0  # beside them, and for good
         self.peak_memory = 0
         self._budget = resources.memlimit  # for jobs that run together
         threads, executor = resources.threads, resources.executor
@@ -94,16 +95,18 @@ class Workers(Generic[Result]):
     def __len__(self) -> int:
         return len(self._pending)
 
-    def require(self, memory: int) -> None:
-        """Refuse a job that would not fit even alone."""
-        if memory > self._resources.memlimit:
-            need = f"a block needs {math.ceil(memory / 2**20)} MiB of memory"
+    def require(self, memory: int, reserved: int = 0) -> None:
+        """Refuse a job that would not fit even alone, beside what its stream keeps outside the jobs."""
+        self._reserved = max(self._reserved, reserved)
+        if (memory := memory + reserved) > self._resources.memlimit:
+            need = f"a block{' with its window' * bool(reserved)} needs {math.ceil(memory / 2**20)} MiB of memory"
             if memory > host.memory_limit():
                 raise OutOfMemoryError(f"{need}, and this machine or container has {host.memory_limit() >> 20} MiB")
             raise LimitError(f"{need}, and the limit is {round(self._resources.memlimit / 2**20, 3):g} MiB")
 
     def has_room(self, memory: int = 0) -> bool:
-        return not self._pending or (len(self._pending) < self._depth and self._memory + memory <= self._budget)
+        fits = self._reserved + self._memory + memory <= self._budget
+        return not self._pending or (len(self._pending) < self._depth and fits)
 
     def submit(self, job: Job, *, worth_a_thread: bool = True) -> None:
         watcher, future = _JobWatcher(job, self._resources.progress), None
@@ -115,9 +118,16 @@ class Workers(Generic[Result]):
                     future = pool.submit(_run, job, watcher)
             except RuntimeError:  # no thread can start: past the process limit, or as Python exits
                 self._depth = 1  # the pool keeps each job that it refuses, so it gets no more
-        self._pending.append(_Pending(job, watcher, future))
-        self._memory += job.memory
-        self.peak_memory = max(self.peak_memory, self._memory)
+        self._enqueue(_Pending(job, watcher, future))
+
+    def submit_inline(self, job: Job) -> None:
+        """For a job that needs what the one before has left in this process."""
+        self._enqueue(_Pending(job, _JobWatcher(job, self._resources.progress), None))
+
+    def _enqueue(self, pending: _Pending) -> None:
+        self._pending.append(pending)
+        self._memory += pending.job.memory
+        self.peak_memory = max(self.peak_memory, self._reserved + self._memory)
 
     @property
     def ready(self) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nmlzip.methods.base import Bytes
+from nmlzip.methods.shared.branches import Filter
 
 LONGEST_RECORD: Final = 1 << 13
 _WINDOW: Final = 1 << 11
@@ -26,6 +27,11 @@ _CLASSES: Final = np.array(
 )
 
 
+# The highest bytes of its commonest instructions: loads, stores, additions, moves, calls and branches.
+_IS_ARM64_OPCODE: Final = np.isin(np.arange(256), list(bytes.fromhex("f9b9a9a891aa529497541714eb")))
+_UNLINKED: Final = 3  # if one call in so many has no address yet, a filter would only make them all differ
+
+
 class Kind(IntEnum):
     PROSE = 0
     WIDE_PROSE = 1  # most letters take several bytes
@@ -35,13 +41,19 @@ class Kind(IntEnum):
     DATABASE = 5  # binary, but mostly made of strings
     BINARY = 6
     RECORDS = 7  # binary with a fixed period; `classify` leaves these to `record_length`
+    ARM64 = 8
+
+    @property
+    def is_text(self) -> bool:
+        return self <= Kind.TABLE
 
 
 def _sample(data: Bytes, windows: int, width: int) -> Bytes:
     """Evenly spread windows, end to end."""
     if len(data) <= windows * width:
         return data
-    return data[: len(data) // windows * windows].reshape(windows, -1)[:, :width].ravel()
+    spacing = len(data) // windows & -4  # which keeps instructions in step
+    return data[: spacing * windows].reshape(windows, -1)[:, :width].ravel()
 
 
 def classify(data: Bytes) -> Kind:
@@ -49,6 +61,13 @@ def classify(data: Bytes) -> Kind:
     counts, size = np.bincount(sample, minlength=256), len(sample)
     controls, printable, high, syntax, moves, calls = (_CLASSES @ counts).tolist()
     if 40 * controls > size:
+        if (
+            3 * np.count_nonzero(_IS_ARM64_OPCODE[sample[3::4]])
+            > size // 4
+            > 8 * np.count_nonzero(_IS_ARM64_OPCODE[sample[1::4]]) // 2
+            and counts[[0x94, 0x97]].sum() * 400 > size
+        ):
+            return Kind.ARM64
         if 70 * min(moves, calls) > size:
             return Kind.X86
         return Kind.DATABASE if 9 * printable > 5 * size else Kind.BINARY
@@ -105,12 +124,24 @@ def record_length(data: Bytes) -> int:
 class Content(NamedTuple):
     kind: Kind
     period: int = 0  # the length of a record, or the byte that separates a table's fields
+    filter: Filter = Filter.NONE
+
+
+def _filter(sample: Bytes, kind: Kind) -> Filter:
+    if kind == Kind.X86:
+        text = sample.tobytes()
+        return Filter.NONE if _UNLINKED * text.count(b"\xe8\0\0\0\0") > text.count(b"\xe8") else Filter.X86
+    words = sample[: len(sample) & -4].view("<u4")
+    is_unlinked = _UNLINKED * np.count_nonzero(words == 0x94000000) > np.count_nonzero(words >> 26 == 0x25)
+    return Filter.ARM64_ORDER if is_unlinked else Filter.ARM64
 
 
 def examine(data: Bytes) -> Content:
     kind = classify(data)
     if kind == Kind.TABLE:
         return Content(kind, separator(data))
+    if kind in (Kind.X86, Kind.ARM64):
+        return Content(kind, 0, _filter(_sample(data, 32, _WINDOW), kind))
     if kind == Kind.BINARY and (period := record_length(data)):
         return Content(Kind.RECORDS, period)
     return Content(kind)

@@ -4,19 +4,22 @@ The mixer picks its contexts once for each part, so unlike data is better coded 
 the smaller a group is, the more it must differ.
 """
 
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable
 from functools import cache
 from itertools import pairwise
-from typing import Final
+from typing import Final, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nmlzip.coding.portable import COST_SCALE, log2
-from nmlzip.detect.content import Kind, classify
-from nmlzip.detect.scan import Scan
-from nmlzip.methods.base import Bytes
+from nmlzip.detect.content import Content, Kind, examine
+from nmlzip.methods.base import Bytes, Numbers
+from nmlzip.methods.shared.branches import Filter
 
 Range = tuple[int, int]
+Weigh = Callable[[Numbers, Numbers], Numbers]  # how many bytes of each range are left to model
 Counts = NDArray[np.int64]
 
 _SMALLEST_SPLIT: Final = 1 << 17
@@ -24,14 +27,21 @@ _MOST_WINDOWS: Final = 512
 _SAMPLES: Final = 1 << 11  # roughly how many bytes of a window are counted
 _TOTAL: Final = 1 << 12  # what a histogram is scaled to
 _MOST_GROUPS: Final = 24
-_GLANCES: Final = 16  # windows, to tell whether a group is code
-_LONGEST_INTERRUPTION: Final = 1 << 16
+_GLANCES: Final = 16  # windows of a group, to tell what it holds
+_GLANCE: Final = 1 << 14
 # Jensen-Shannon divergences, in bits.
 _NEW_GROUP: Final = 0.12  # of a window from every group
 _NEIGHBOUR_BONUS: Final = 0.04
 _APART: Final = 0.12  # of two groups, if the smaller has the reference size; it goes with 1 / sqrt(size)
 _LEAST_APART: Final = 0.07
 _REFERENCE_SIZE: Final = 1 << 20
+
+
+class Run(NamedTuple):
+    start: int
+    stop: int
+    group: int
+    content: Content
 
 
 @cache
@@ -55,9 +65,9 @@ def _windows(gaps: list[Range], edges: list[int], width: int) -> list[Range]:
     """Each gap, cut at the edges within it, and then evenly."""
     windows: list[Range] = []
     for first, last in gaps:
-        for start, stop in pairwise([first, *(edge for edge in edges if first < edge < last), last]):
+        for start, stop in pairwise([first, *edges[bisect_right(edges, first) : bisect_left(edges, last)], last]):
             count = max((stop - start) // width, 1)
-            windows += pairwise(start + (stop - start) * index // count for index in range(count + 1))
+            windows += pairwise([*(start + ((stop - start) * index // count & -4) for index in range(count)), stop])
     return windows
 
 
@@ -92,40 +102,43 @@ def _merge_groups(labels: NDArray[np.int64], totals: Counts, lengths: Counts) ->
         labels[labels == joined] = kept
 
 
-def _join_x86(data: Bytes, windows: list[Range], labels: NDArray[np.int64]) -> None:
-    """The mixer's address filter counts from the start of the part, so a program's code must stay in one piece."""
-    is_code = np.zeros(len(labels), np.bool_)
-    for group in np.flatnonzero(np.bincount(labels)):
-        members = np.flatnonzero(labels == group)
-        spread = [windows[index] for index in members[:: len(members) // _GLANCES + 1]]
-        is_code[members] = classify(np.concatenate([data[start:stop][:_SAMPLES] for start, stop in spread])) == Kind.X86
-    code = np.flatnonzero(is_code).tolist()
-    for index, following in pairwise([*code, *code[-1:]]):
-        is_brief = windows[following][0] - windows[index][1] <= _LONGEST_INTERRUPTION
-        labels[index : following + 1 if is_brief else index + 1] = _MOST_GROUPS
-
-
-def _runs(windows: list[Range], labels: NDArray[np.int64]) -> list[tuple[int, int, int]]:
-    runs: list[tuple[int, int, int]] = []
-    for (start, stop), label in zip(windows, labels.tolist(), strict=True):
-        if runs and runs[-1][1:] == (start, label):
-            start = runs.pop()[0]
-        runs.append((start, stop, label))
-    return runs
+def _content(data: Bytes, windows: list[Range]) -> Content:
+    if len(windows) == 1:
+        return examine(data[slice(*windows[0])])
+    longest = sorted(windows, key=lambda window: (window[1] - window[0]).bit_length())[
+        len(windows) // 2 * (len(windows) > _GLANCES) :
+    ]
+    spread = longest[:: len(longest) // _GLANCES + 1]
+    return examine(np.concatenate([data[start:stop][: min(_GLANCE, stop - start & -4 or 4)] for start, stop in spread]))
 
 
 def group_by_kind(
-    data: Bytes, scan: Scan, gaps: list[Range], edges: list[int], smallest_window: int
-) -> list[tuple[int, int, int]]:
-    """Cover the gaps with ranges, each with its group's number. The kind is likely to change at the `edges`."""
-    if sum(stop - start for start, stop in gaps) < _SMALLEST_SPLIT:
-        return [(start, stop, 0) for start, stop in gaps]
-    width = max(len(data) // _MOST_WINDOWS, smallest_window)
-    windows = _windows(gaps, edges, width)
-    step = width // _SAMPLES // 30 * 30 + 7  # not a multiple of 2, 3 or 5, so that every field of a record is seen
-    counts = np.array([np.bincount(data[start:stop:step], minlength=256) for start, stop in windows])
-    labels, totals = _first_groups(counts)
-    _merge_groups(labels, totals, scan.left_to_model(*np.array(windows).T) + 1)
-    if labels.min() < labels.max():
-        _join_x86(data, windows, labels)
-    return _runs(windows, labels)
+    data: Bytes, gaps: list[Range], edges: list[int], smallest_window: int, weigh: Weigh, is_plain: bool
+) -> list[Run]:
+    """Cover the gaps with runs. The kind is likely to change at the `edges`, which are in order and differ.
+
+    With `is_plain`, there is one group and no filter.
+    """
+    if not gaps:
+        return []
+    windows = _windows(gaps, edges, width := max(len(data) // _MOST_WINDOWS, smallest_window))
+    weights, labels = weigh(*np.array(windows).T), np.zeros(len(windows), np.int64)
+    if weights.sum() >= _SMALLEST_SPLIT and not is_plain:
+        step = width // _SAMPLES // 30 * 30 + 7  # not a multiple of 2, 3 or 5, so that every field of a record is seen
+        counts = np.array([np.bincount(data[start:stop:step], minlength=256) for start, stop in windows])
+        labels, totals = _first_groups(counts)
+        _merge_groups(labels, totals, weights + 1)
+    contents, runs = {}, list[Run]()
+    for label in np.unique(labels).tolist():
+        members = np.flatnonzero(labels == label)
+        modelled = members[2 * weights[members] >= np.median(weights[members])].tolist()
+        is_all = len(gaps) == 1 and len(modelled) == len(windows)
+        contents[label] = _content(data, gaps if is_all else [windows[index] for index in modelled])
+    for (start, stop), label in zip(windows, labels.tolist(), strict=True):
+        content = contents[label]._replace(filter=Filter.NONE) if is_plain else contents[label]
+        # Code stays together, since its parts call the same functions.
+        group = -1 if content.filter else label
+        if runs and runs[-1][1:] == (start, group, content) and not (content.kind is Kind.ARM64 and start in edges):
+            start = runs.pop().start
+        runs.append(Run(start, stop, group, content))
+    return runs

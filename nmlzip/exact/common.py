@@ -9,7 +9,8 @@ from nmlzip.exact.alphabets import Alphabet
 from nmlzip.exact.counting import histograms
 from nmlzip.exact.counting.orders import score_orders
 from nmlzip.methods.base import Coded
-from nmlzip.models.base import Account, Block, Details
+from nmlzip.models.base import Account, Details
+from nmlzip.models.cutting import Block
 from nmlzip.models.options import Options
 from nmlzip.theory import counts
 from nmlzip.theory.lengths import Histogram

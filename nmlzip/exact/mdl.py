@@ -16,7 +16,8 @@ from nmlzip.exact.estimators import model as estimators
 from nmlzip.exact.estimators.model import Code
 from nmlzip.exact.estimators.weights import NAMES
 from nmlzip.methods.base import Bytes, Coded
-from nmlzip.models.base import Account, Block, Details, Model
+from nmlzip.models.base import Account, Details, Model
+from nmlzip.models.cutting import Block
 from nmlzip.models.options import Options
 from nmlzip.theory import counts
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Final, Protocol
 
@@ -17,9 +18,10 @@ from nmlzip.errors import DamagedError, NMLZipError
 from nmlzip.exact import common
 from nmlzip.exact.alphabets import BITS
 from nmlzip.exact.mixture import Posterior
-from nmlzip.methods.base import NO_SIDE_INPUTS, Bytes, Coded, Method, SideInputs
+from nmlzip.methods.base import NO_SIDE_INPUTS, Bytes, Coded, Method, Salvaged, SideInputs
 from nmlzip.methods.registry import MethodId
-from nmlzip.models.base import Account, Block, Model
+from nmlzip.models.base import Account, Model
+from nmlzip.models.cutting import Block
 from nmlzip.models.options import MAX_BLOCK_SIZE, Options
 from nmlzip.theory.special import Floats
 
@@ -152,15 +154,32 @@ class OwnMethod(Method):
         return _memory(size, _read_is_bits(recipe))
 
     def decode(self, body: Reader, size: int, side: SideInputs = NO_SIDE_INPUTS) -> Bytes:
-        is_bits, m = _read_is_bits(body), body.varint(LARGEST_ALPHABET)
-        if side.predictor is None:
-            raise NMLZipError("this was written with a model of the writer's own; pass the same predictor= in Python")
-        width, payload = _symbol_bits(m, is_bits), body.rest()
-        if len(payload) % 4 or 8 * size % width or (is_bits and m != BITS.size):
+        is_bits, m, symbols = _start_decoding(body, size, side)
+        if len(payload := body.rest()) % 4:
             raise DamagedError("a block's sizes do not fit its model")
-        symbols = np.zeros(8 * size // width, "<u2" if width == 16 else "u1")
         _decode(payload, side.predictor(), m, symbols, size)
         return BITS.restore(symbols) if is_bits else symbols.view(np.uint8)
+
+    def salvage(self, body: bytes, size: int, side: SideInputs = NO_SIDE_INPUTS) -> Salvaged:
+        """The true payload lies between the one that goes on with zeros and the one that goes on with ones."""
+        is_bits, m, low = _start_decoding(reader := Reader(body), size, side)
+        rest, high = reader.rest(), low + 1  # they differ wherever neither gets to
+        for symbols, filler in (low, b"\0"), (high, b"\xff"):
+            with suppress(DamagedError):
+                _decode(memoryview(bytes(rest[: len(rest) & ~3]) + 16 * filler), side.predictor(), m, symbols, size)
+        count = int(np.append(low == high, False).argmin())
+        return Salvaged.prefix(BITS.restore(low[: count & ~7]) if is_bits else low[:count].view(np.uint8), size)
+
+
+def _start_decoding(recipe: Reader, size: int, side: SideInputs) -> tuple[bool, int, NDArray[Any]]:
+    """Whether the symbols are bits, how many kinds there are, and room for them."""
+    is_bits, m = _read_is_bits(recipe), recipe.varint(LARGEST_ALPHABET)
+    if side.predictor is None:
+        raise NMLZipError("this was written with a model of the writer's own; pass the same predictor= in Python")
+    width = _symbol_bits(m, is_bits)
+    if 8 * size % width or (is_bits and m != BITS.size):
+        raise DamagedError("a block's sizes do not fit its model")
+    return is_bits, m, np.zeros(8 * size // width, "<u2" if width == 16 else "u1")
 
 
 def _decode(payload: memoryview, predictor: Predictor, m: int, symbols: NDArray[Any], size: int) -> None:

@@ -39,9 +39,19 @@ I8, I32, I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 KERNEL_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
-def inline(function: Function) -> Function:
-    """Mark a kernel or one of its steps. It cannot allocate, and is inlined into its caller."""
-    return cast(Function, njit(forceinline=True, **KERNEL_OPTIONS)(function))
+def _step(*, forceinline: bool) -> Callable[[Function], Function]:
+    def decorate(function: Function) -> Function:
+        dispatcher = njit(forceinline=forceinline, **KERNEL_OPTIONS)(function)
+        # Numba would compile a step again for each constant that it is called with.
+        resolve = dispatcher.get_call_template
+        dispatcher.get_call_template = lambda kinds, named: resolve(tuple(map(types.unliteral, kinds)), named)
+        return cast(Function, dispatcher)
+
+    return decorate
+
+
+inline = _step(forceinline=True)  # marks a kernel or one of its steps, which cannot allocate
+routine = _step(forceinline=False)  # a step that LLVM may keep apart, which compiles sooner if it has many callers
 
 
 def _wrap_around(instruction: str, *operators: Callable[..., Any]) -> None:
@@ -233,3 +243,30 @@ def bit_length(_: Any, value: Any) -> Any:
 @intrinsic
 def swap_bytes(_: Any, value: Any) -> Any:
     return types.int64(types.int64), lambda context, builder, signature, args: builder.bswap(args[0])
+
+
+@intrinsic
+def trailing_zeros(_: Any, value: Any) -> Any:
+    """64 for 0."""
+    return types.int64(types.int64), lambda context, builder, _, args: builder.cttz(args[0], cgutils.false_bit)
+
+
+@intrinsic
+def put_eight_bytes(_: Any, span: Any, index: Any, value: Any) -> Any:
+    """Write a little-endian int64 to `span[index : index + 8]` of a byte array."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address = element_address(context, builder, signature, args, reach=8)
+        builder.store(args[2], builder.bitcast(address, I64.as_pointer()), align=1)
+
+    return types.none(span, index, types.int64), emit
+
+
+@intrinsic
+def reverse_bits(_: Any, value: Any) -> Any:
+    return types.int64(types.int64), lambda context, builder, _, args: builder.bitreverse(args[0])
+
+
+@intrinsic
+def count_ones(_: Any, value: Any) -> Any:
+    return types.int64(types.int64), lambda context, builder, _, args: builder.ctpop(args[0])

@@ -14,6 +14,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from nmlzip.kernels.jit import I32, I64, element_address
+from nmlzip.kernels.target import has_feature
 
 LANES: Final = 16
 WIDE_LANES: Final = 32
@@ -109,6 +110,29 @@ def upper_product(left: Lanes, right: Lanes) -> Lanes:
     """The upper half of each full product of integers."""
 
 
+def rounded_product(left: Lanes, right: Lanes) -> Lanes:
+    """`(left * right + 2**14) >> 15` of 32 signed 16-bit lanes. Unlike `upper_product`, it errs to neither side."""
+
+
+def _rounded_product(builder: Any, lanes: LanesType, left: Any, right: Any) -> Any:
+    """x86 has an instruction for exactly this, which LLVM does not find by itself."""
+    for feature, name, count in ("avx512bw", "avx512.pmul.hr.sw.512", 32), ("avx2", "avx2.pmul.hr.sw", 16):
+        if has_feature(feature):
+            vector = ir.VectorType(ir.IntType(16), count)
+            function = cgutils.get_or_insert_function(
+                builder.module, ir.FunctionType(vector, [vector] * 2), f"llvm.x86.{name}"
+            )
+            parts = [
+                builder.call(function, [_shuffle(builder, each, each, range(at, at + count)) for each in (left, right)])
+                for at in range(0, lanes.count, count)
+            ]
+            return _shuffle(builder, parts[0], parts[-1], range(lanes.count))
+    double = ir.VectorType(I32, lanes.count)
+    product = builder.mul(builder.sext(left, double), builder.sext(right, double))
+    half, shift = (ir.Constant(double, [value] * lanes.count) for value in (1 << 14, 15))
+    return builder.trunc(builder.lshr(builder.add(product, half), shift), lanes.llvm)
+
+
 def _saturating_sum(builder: Any, lanes: LanesType, left: Any, right: Any) -> Any:
     kind, name = ir.FunctionType(lanes.llvm, [lanes.llvm] * 2), f"llvm.sadd.sat.v{lanes.count}i{lanes.bits}"
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [left, right])
@@ -140,6 +164,7 @@ _define(minimum, _selection("<"))
 _define(maximum, _selection(">"))
 _define(saturating_sum, _saturating_sum)
 _define(upper_product, _upper_product)
+_define(rounded_product, _rounded_product)
 
 
 def _loader(count: int) -> Any:
@@ -271,3 +296,13 @@ def ancestors(_: Any, nodes: Any) -> Any:
 def lane_numbers(_: Any, like: Any) -> Any:
     """0, 1, 2 and so on, in the type of `like`."""
     return like(like), lambda *_: ir.Constant(like.llvm, list(range(like.count)))
+
+
+@intrinsic
+def lane_bits(_: Any, mask: Any) -> Any:
+    """A comparison of lanes as a number, with lane 0 in the lowest bit."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.zext(builder.bitcast(args[0], ir.IntType(mask.count)), I64)
+
+    return types.int64(mask), emit

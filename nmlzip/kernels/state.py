@@ -83,18 +83,18 @@ class State:
     def _allocate(self, raw: NDArray[np.uint8]) -> None:
         start = address_of(raw)
         skip = -start % CACHE_LINE
-        self._memory, self.address = raw[skip : skip - CACHE_LINE], start + skip
+        self.memory, self.address = raw[skip : skip - CACHE_LINE], start + skip
 
     def _point_at_held(self) -> None:
         for name, (offset, length) in self._held.items():
-            _POINTER.pack_into(self._memory.data, self.structure.fields[name].offset, self.address + offset, length)
+            _POINTER.pack_into(self.memory.data, self.structure.fields[name].offset, self.address + offset, length)
 
     def copy(self) -> "State":
         """An independent state with the same contents. Outside arrays are shared."""
         twin = object.__new__(State)
         twin.structure, twin._held, twin._outside = self.structure, self._held, self._outside.copy()
-        twin._allocate(np.empty(len(self._memory) + CACHE_LINE, np.uint8))
-        twin._memory[:] = self._memory
+        twin._allocate(np.empty(len(self.memory) + CACHE_LINE, np.uint8))
+        twin.memory[:] = self.memory
         twin._point_at_held()
         return twin
 
@@ -104,15 +104,15 @@ class State:
             offset, length = self._held[name]
         elif is_pointer:
             return self._outside[name]
-        view: NDArray[Any] = np.ndarray(1 if length is None else length, dtype, self._memory, offset)
+        view: NDArray[Any] = np.ndarray(1 if length is None else length, dtype, self.memory, offset)
         return view.item() if length is None else view
 
     def __setitem__(self, name: str, value: Any) -> None:
         offset, dtype, length, is_pointer = self.structure.fields[name]
         if not is_pointer:
-            np.ndarray(length or 1, dtype, self._memory, offset)[:] = value
+            np.ndarray(length or 1, dtype, self.memory, offset)[:] = value
             return
         if name in self._held or value.dtype != dtype or not value.flags.c_contiguous:
             raise TypeError(f"field {name} takes a contiguous array of {dtype}, unless the state holds its own")
         self._outside[name] = value
-        _POINTER.pack_into(self._memory.data, offset, address_of(value), value.size)
+        _POINTER.pack_into(self.memory.data, offset, address_of(value), value.size)

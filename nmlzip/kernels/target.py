@@ -19,6 +19,12 @@ def processor() -> tuple[str, str]:
     return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
 
 
+def has_feature(feature: str) -> bool:
+    """False where that is not known. A kernel must compute the same either way."""
+    name, features = processor()
+    return f"+{feature}" in features.split(",") or (feature, name) == ("avx2", "x86-64-v3")
+
+
 def new_target() -> Any:
     import llvmlite.binding as llvm
 

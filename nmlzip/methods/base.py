@@ -1,6 +1,7 @@
 """The interface of a method: what a block's header names, and what reads its body."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Hashable
 from typing import Any, Final, NamedTuple, TypeAlias
 
 import numpy as np
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 from nmlzip.coding.fields import Reader
 
 Bytes: TypeAlias = NDArray[np.uint8]
+Numbers: TypeAlias = NDArray[np.int64]
+Ranges: TypeAlias = list[tuple[int, int]]  # starts and stops, in order and apart
 RECIPE_PREFIX: Final = 16  # `Method.memory` and `Method.describe` see no more of a body than this
 
 
@@ -41,11 +44,56 @@ class Salvaged(NamedTuple):
         return salvaged
 
 
+class Copies(NamedTuple):
+    """Ranges of a block that repeat earlier bytes, in order and apart. Those may lie before the block.
+
+    A patch mends a copy where it differs from its source: it adds a number to the four bytes from its place on, read
+    as little-endian, or to as many of them as lie within the copy.
+    """
+
+    starts: Numbers
+    lengths: Numbers
+    distances: Numbers
+    patch_places: Numbers  # in the block, in order
+    patch_values: Numbers
+
+    @property
+    def stops(self) -> Numbers:
+        return self.starts + self.lengths
+
+    @property
+    def is_far(self) -> NDArray[np.bool_]:
+        return self.distances > self.starts
+
+
+class Draft(NamedTuple):
+    """A block whose copies from earlier bytes are still to be made."""
+
+    data: Bytes
+    copies: Copies
+    known: NDArray[np.bool_] | None = None  # of a body that is cut
+
+
+class Share(NamedTuple):
+    """Where some of a block's bytes went."""
+
+    kind: str
+    size: int
+    coded_size: int
+
+
+class Primer(NamedTuple):
+    """Bytes of a reference that a mixer learns from before it codes anything."""
+
+    data: Bytes
+    key: Hashable = None  # equal for equal bytes, so that what was learned can be kept; None if that is not worth it
+
+
 class SideInputs(NamedTuple):
     """What a decoder may need besides the body. A file never holds these; at most it names them."""
 
     predictor: Any = None  # makes the caller's own model
-    given: Bytes | None = None  # bytes that the encoder's model learned from before it coded the block
+    given: Primer | None = None
 
 
 NO_SIDE_INPUTS: Final = SideInputs()
@@ -61,6 +109,22 @@ class Method(ABC):
     @abstractmethod
     def memory(self, recipe: Reader, size: int) -> int:
         """The most bytes that `decode` allocates, its result included. Refuses a size past the method's limit."""
+
+    def shares(self, body: Reader, size: int) -> list[Share]:
+        """From the whole body, without decoding it."""
+        whole = body.rest()
+        return [Share(self.describe(Reader(whole)), size, len(whole))]
+
+    def sources(self, body: Reader, size: int) -> Ranges:
+        """The ranges before the block that it copies from, counted from its start. If any, only `draft` decodes it."""
+        return []
+
+    def primer(self, body: Reader, size: int) -> Ranges:
+        """The ranges of the reference that make up `SideInputs.given`: counted from its end, perhaps past its start."""
+        return []
+
+    def draft(self, body: bytes, size: int, side: SideInputs, is_cut: bool) -> Draft:
+        raise NotImplementedError
 
     def undeclared_memory(self, body: Reader, size: int) -> int:
         """What the whole body shows `decode` to need beyond `memory`, which had to trust a figure in the recipe."""

@@ -16,7 +16,7 @@ class MethodId(IntEnum):
 
     STORED = 0
     ESTIMATOR = 1
-    MIXER = 2
+    OLD_MIXER = 2
     PARTS = 3
     NML = 4
     TWO_PART = 5
@@ -29,13 +29,21 @@ class MethodId(IntEnum):
     ADDITIVE = 12
     AR_INTERCEPT = 13
     FEW_SYMBOLS = 14
+    MIXER = 15
+    LAYOUT = 16
+    PACKED = 17
 
+
+# What a part of a layout, or the contents of packed data, may be coded with.
+PART_METHODS: Final = frozenset(
+    MethodId[name] for name in ("STORED", "ADDITIVE", "MIXER", "SAMPLES", "DNA", "LAYOUT", "PACKED")
+)
 
 METHODS: Final[dict[int, str]] = {
     MethodId.STORED: "methods.stored:METHOD",
     MethodId.ESTIMATOR: "exact.estimators.model:METHOD",
-    MethodId.MIXER: "methods.mixer.method:METHOD",
-    MethodId.PARTS: "methods.parts:METHOD",
+    MethodId.OLD_MIXER: "methods.legacy.mixer.method:METHOD",
+    MethodId.PARTS: "methods.legacy.parts:METHOD",
     MethodId.NML: "exact.memoryless.counted:NML_METHOD",
     MethodId.TWO_PART: "exact.memoryless.counted:TWO_PART_METHOD",
     MethodId.COINS: "exact.memoryless.coins:METHOD",
@@ -44,9 +52,12 @@ METHODS: Final[dict[int, str]] = {
     MethodId.SAMPLES: "methods.samples.method:METHOD",
     MethodId.DNA: "methods.dna.method:METHOD",
     MethodId.OWN: "exact.own:METHOD",
-    MethodId.ADDITIVE: "methods.additive.method:METHOD",
     MethodId.AR_INTERCEPT: "exact.ar.method:WITH_INTERCEPT",
     MethodId.FEW_SYMBOLS: "exact.forms:METHOD",
+    MethodId.ADDITIVE: "methods.additive.method:METHOD",
+    MethodId.MIXER: "methods.mixer.method:METHOD",
+    MethodId.LAYOUT: "methods.layout.method:METHOD",
+    MethodId.PACKED: "methods.packed.method:METHOD",
 }
 
 

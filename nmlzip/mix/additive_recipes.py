@@ -17,8 +17,9 @@ SETTINGS: Final = {
     Kind.CODE: _TEXT._replace(short_rate=188, shared_rate=42),
     Kind.TABLE: _TEXT._replace(match_context=0b11111, firm_length=2, trust_shift=3, tenure=15, slot_rate=60),
     Kind.X86: _BINARY._replace(
-        is_x86=True, short_context=0b11, long_context=0b110, match_context=0b111111, short_rate=188, slot_rate=60
+        short_context=0b11, long_context=0b110, match_context=0b111111, short_rate=188, slot_rate=60
     ),
+    Kind.ARM64: _BINARY._replace(short_context=0b1, long_context=0b1001, match_context=0b11111111),
     Kind.DATABASE: _BINARY._replace(trust_shift=4, tenure=0, shared_rate=57),
     Kind.BINARY: _BINARY._replace(trust_context=0b11, trust_shift=6, tenure=15, short_rate=50),
 }

@@ -1,57 +1,50 @@
-"""The coders that a part can go to. Regions with equal coders are gathered into one part."""
+"""What the planner can decide about a range of a block. Regions with equal coders are gathered into one part."""
 
 from dataclasses import dataclass
 from math import prod
 from typing import NamedTuple
 
-from nmlzip.coding.meter import Meter, meter_like
-from nmlzip.methods.base import Bytes
+from nmlzip.detect.content import Content, Kind
 from nmlzip.methods.shared.geometry import SampleRange
-from nmlzip.methods.shared.part import Part, or_stored, stored_part
-from nmlzip.mix.general import mixed_part
-from nmlzip.mix.levels import Level
-from nmlzip.mix.sample_recipes import encode_range
 
 
 @dataclass(frozen=True)
-class Noise:
-    def encode(self, data: Bytes, level: Level, meter: Meter | None) -> Part:
-        return stored_part(data, meter)
+class Stored:
+    pass
 
 
 @dataclass(frozen=True)
 class Mixed:
     group: int
-
-    def encode(self, data: Bytes, level: Level, meter: Meter | None) -> Part:
-        return mixed_part(data, level, meter)
+    content: Content
 
 
 @dataclass(frozen=True)
 class Dna:
-    def encode(self, data: Bytes, level: Level, meter: Meter | None) -> Part:
-        from nmlzip.mix.dna import encode_dna
-
-        part = encode_dna(data, level, meter)
-        return or_stored(part, data) if part else mixed_part(data, level, meter)
+    pass
 
 
 @dataclass(frozen=True)
 class Samples:
     located: SampleRange
     position: int  # keeps two ranges apart
-
-    @property
-    def step(self) -> int:
-        """The bytes in a plane, a row or a frame, whichever is the largest that the grid has."""
-        return self.located.type.width * prod(filter(None, self.located.grid))
-
-    def encode(self, data: Bytes, level: Level, meter: Meter | None) -> Part:
-        own = meter_like(meter, len(data))
-        return or_stored(Part(len(data), encode_range(data, self.located, level.sampling, own), own), data)
+    is_doubtful: bool = False  # the mixer may do better, and only coding all of it both ways can tell
 
 
-Coder = Noise | Mixed | Dna | Samples
+@dataclass(frozen=True)
+class Packed:
+    pass
+
+
+Range = tuple[int, int]
+Coder = Stored | Mixed | Dna | Samples | Packed
+
+
+def step_of(coder: Coder) -> int:
+    """Cutting out a multiple of so many bytes leaves the others in step with their grid or instructions."""
+    if isinstance(coder, Samples):
+        return coder.located.type.width * prod(filter(None, coder.located.grid))
+    return 4 if isinstance(coder, Mixed) and coder.content.kind is Kind.ARM64 else 1
 
 
 class Region(NamedTuple):

@@ -1,12 +1,7 @@
 """What each level means. No other module looks at a level's number."""
 
-from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Final, NamedTuple
-
-from nmlzip.methods.mixer.network import Network
-from nmlzip.methods.mixer.presets import DEEP, SHALLOW
-from nmlzip.mix.quick_networks import QUICK
 
 K: Final = 1 << 10
 M: Final = 1 << 20
@@ -16,16 +11,20 @@ class Planning(NamedTuple):
     """How closely the planner looks, in bytes."""
 
     long_repeat: int  # a shorter one is left to the mixer, which codes it in fewer bits, though more slowly
+    shortest_far: int  # of a copy from an earlier block
     smallest_window: int  # for telling kinds apart
-    smallest_member: int  # of a tar archive, to be looked at by itself
+    smallest_member: int  # of an archive, to be looked at by itself
     smallest_guess: int  # for samples that have no header
+    unpacks: bool  # deflate, base64 and UTF-16 are opened
 
 
-@dataclass(frozen=True, eq=False)
-class Mixing:
-    networks: tuple[Network, ...]  # by kind
+class Mixing(NamedTuple):
+    """The part of a preset that the mixer runs."""
+
+    contexts: int
+    selectors: int  # none for a shallow network
     table_bits: int  # at most
-    contexts: int | None = None  # keep only the first few, which matter most
+    has_words: bool = True  # a long text gets a vocabulary
 
 
 class Sampling(Enum):
@@ -49,36 +48,37 @@ class Seeding(NamedTuple):
 
 class Level(NamedTuple):
     block_size: int
+    window: int
     planning: Planning
     mixing: Mixing
-    small_below: int  # less data than this is soon done anyway, so it gets a whole preset, with its starting weights
+    small_below: int  # less data than this is soon done anyway, so it gets a larger network
     small_mixing: Mixing
     sampling: Sampling
     seeding: Seeding
-    may_add: bool = False  # the additive coder takes the mixer's place
+    may_add: bool = False  # the additive coder takes what gets no vocabulary
     compares_with_kt: bool = False
 
 
-_BRISK: Final = Planning(1 * K, 64 * K, 64 * K, 256 * K)
-_CAREFUL: Final = Planning(8 * K, 16 * K, 16 * K, 64 * K)
-_CLOSE: Final = Planning(32 * K, 8 * K, 8 * K, 16 * K)
-_WHOLE: Final = Mixing(SHALLOW, 19)
-_DEEPEST: Final = Mixing(DEEP, 24)
+_BRISK: Final = Planning(1 * K, 64, 64 * K, 64 * K, 256 * K, False)
+_CAREFUL: Final = Planning(8 * K, 64, 16 * K, 16 * K, 64 * K, True)
+_CLOSE: Final = Planning(32 * K, 128, 8 * K, 8 * K, 16 * K, True)
+_SMALL: Final = Mixing(6, 0, 19)
+_DEEP: Final = Mixing(32, 8, 23, False)
 _Q, _U, _B = Sampling
 
 LEVELS: Final = {
-    1: Level(16 * M, _BRISK, Mixing(QUICK, 18), 64 * K, _WHOLE, _Q, Seeding(14, 3, 20, 0, 1, 8), may_add=True),
-    2: Level(16 * M, _BRISK, Mixing(QUICK, 18), 64 * K, _WHOLE, _Q, Seeding(13, 2, 21, 0, 1, 8)),
-    3: Level(16 * M, _BRISK, Mixing(SHALLOW, 19, 3), 64 * K, _WHOLE, _Q, Seeding(13, 2, 21, 1, 2, 8)),
-    4: Level(16 * M, _CAREFUL, Mixing(SHALLOW, 19, 3), 64 * K, _WHOLE, _U, Seeding(12, 2, 21, 2, 4, 8)),
-    5: Level(16 * M, _CAREFUL, Mixing(SHALLOW, 21, 4), M, _WHOLE, _U, Seeding(13, 1, 22, 1, 4, 8)),
-    6: Level(16 * M, _CAREFUL, Mixing(SHALLOW, 21, 4), M, _WHOLE, _U, Seeding(11, 1, 22, 2, 8, 7), False, True),
-    7: Level(32 * M, _CLOSE, Mixing(DEEP, 22, 7), M, _DEEPEST, _B, Seeding(11, 0, 23, 2, 8, 7), False, True),
-    8: Level(32 * M, _CLOSE, Mixing(DEEP, 23, 11), M, _DEEPEST, _B, Seeding(11, 0, 24, 3, 16, 7), False, True),
-    9: Level(32 * M, _CLOSE, _DEEPEST, M, _DEEPEST, _B, Seeding(10, 0, 25, 4, 24, 7), False, True),
+    1: Level(16 * M, 128 * M, _BRISK, Mixing(2, 0, 17), 64 * K, _SMALL, _Q, Seeding(14, 3, 20, 0, 1, 8), True),
+    2: Level(16 * M, 128 * M, _BRISK, Mixing(2, 0, 17), 64 * K, _SMALL, _Q, Seeding(13, 2, 21, 0, 1, 8)),
+    3: Level(16 * M, 128 * M, _BRISK, Mixing(3, 0, 18), 64 * K, _SMALL, _Q, Seeding(13, 2, 21, 1, 2, 8)),
+    4: Level(16 * M, 128 * M, _CAREFUL, Mixing(3, 0, 18), 64 * K, _SMALL, _U, Seeding(12, 2, 21, 2, 4, 8)),
+    5: Level(16 * M, 128 * M, _CAREFUL, Mixing(4, 0, 19), 256 * K, _SMALL, _U, Seeding(13, 1, 22, 1, 4, 8)),
+    6: Level(16 * M, 128 * M, _CAREFUL, Mixing(5, 0, 20), 1 * M, _SMALL, _U, Seeding(11, 1, 22, 2, 8, 7), False, True),
+    7: Level(32 * M, 1024 * M, _CLOSE, Mixing(8, 3, 21), 1 * M, _DEEP, _B, Seeding(11, 0, 23, 2, 8, 7), False, True),
+    8: Level(32 * M, 1024 * M, _CLOSE, Mixing(12, 5, 22), 1 * M, _DEEP, _B, Seeding(11, 0, 24, 3, 16, 7), False, True),
+    9: Level(32 * M, 1024 * M, _CLOSE, Mixing(18, 6, 23), 1 * M, _DEEP, _B, Seeding(10, 0, 25, 4, 24, 7), False, True),
 }
-HIGHEST_TRIAL: Final = LEVELS[6]  # a trial on a sample is never run at a slower level
 
 
-def for_trials(level: Level) -> Level:
-    return HIGHEST_TRIAL if level.sampling is Sampling.BEST else level
+def shallow(level: Level) -> Level:
+    """For trials and for tables of numbers, on which a deep network would only spend time."""
+    return LEVELS[6] if level.mixing.selectors else level

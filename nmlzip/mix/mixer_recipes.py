@@ -1,70 +1,62 @@
-"""The encoder's choice of a recipe, from the level and the data. Nothing here is part of the format."""
+"""The encoder's choice of a recipe for the mixer, from the level and the data."""
 
-from functools import cache
 from typing import Final
 
 from nmlzip.detect.content import Content, Kind
 from nmlzip.detect.trees import fit_tree
 from nmlzip.methods.base import Bytes
-from nmlzip.methods.mixer.presets import DEEP, PRESETS
-from nmlzip.methods.mixer.recipe import MIN_TABLE_BITS, Recipe, Structure
-from nmlzip.methods.shared.tree import HALVES, TEXT, Tree
+from nmlzip.methods.mixer.network import Network
+from nmlzip.methods.mixer.presets import PRESETS, preset_number
+from nmlzip.methods.mixer.recipe import MIN_TABLE_BITS, PLAIN_TREE, TEXT_TREE, Recipe, Shape
+from nmlzip.methods.mixer.state import WAYS
+from nmlzip.methods.mixer.vocabulary import Outline
+from nmlzip.methods.shared.tree import Tree
 from nmlzip.mix.levels import Level, Mixing
 
-_SMALLEST_FITTED: Final = 1 << 16
-_FITS_IN_CACHE: Final = 1 << 17  # its table does, so a second cursor would have no misses to hide
-_MEDIUM: Final = 1 << 20
-_LONGEST_SHARED_RECORD: Final = 256  # a cursor that jumps ahead lacks the record before
-_PRESET_NUMBERS: Final = {network: number for number, network in enumerate(PRESETS)}
-_STRUCTURES: Final = {Kind.TABLE: Structure.FIELDS, Kind.X86: Structure.X86, Kind.RECORDS: Structure.RECORDS}
-_NUMERIC: Final = (Kind.DATABASE, Kind.RECORDS)  # counters and offsets are easier to predict half a byte at a time
+_SMALLEST_FITTED: Final = 1 << 15  # a tree takes about 60 bytes to name
+_FITS_IN_CACHE: Final = 1 << 18  # its table does, so a second cursor would have no misses to hide
+# Counters and offsets are predicted best from the record before, which a cursor that jumps ahead lacks.
+_IN_ORDER: Final = (Kind.DATABASE, Kind.RECORDS)
 
 
-def _effort(level: Level, size: int) -> Mixing:
+def mixing_for(level: Level, size: int) -> Mixing:
     return level.mixing if size >= level.small_below else level.small_mixing
 
 
-def _takes_turns(effort: Mixing) -> bool:
-    """The slowest network has too much work between its cache misses to gain from a second cursor."""
-    return not (effort.contexts is None and effort.networks is DEEP)
+def _table_bits(mixing: Mixing, size: int) -> int:
+    return max(MIN_TABLE_BITS, min((size - 1).bit_length() + (4 if mixing.selectors else 1), mixing.table_bits))
 
 
-def _table_bits(effort: Mixing, size: int) -> int:
-    return max(MIN_TABLE_BITS, min((size - 1).bit_length() + (3 if effort.networks is DEEP else 1), effort.table_bits))
+def largest_shape(level: Level, size: int, has_vocabulary: bool) -> Shape:
+    mixing = mixing_for(level, size)
+    return Shape(_table_bits(mixing, size), mixing.contexts, mixing.selectors, has_vocabulary, False)
 
 
-@cache
-def _most_inputs(effort: Mixing) -> tuple[int, int]:
-    contexts, selectors = zip(*(network.shape for network in effort.networks), strict=True)
-    return max(contexts), max(selectors)
+def _network(kind: str, mixing: Mixing) -> tuple[Network, int]:
+    number = preset_number(kind, is_deep=mixing.selectors > 0)
+    contexts, selectors = PRESETS[number].shape
+    return PRESETS[number].first(min(mixing.contexts, contexts), min(mixing.selectors, selectors)), number
 
 
-def largest_shape(level: Level, size: int) -> tuple[int, int, int]:
-    """Table bits, contexts and selectors, whatever the data."""
-    effort = _effort(level, size)
-    return _table_bits(effort, size), *_most_inputs(effort)
-
-
-def _tree(data: Bytes, kind: Kind, effort: Mixing) -> Tree:
-    """Halves give the smallest result, but take half as many steps again as a tree that fits."""
-    if kind in _NUMERIC or (not _takes_turns(effort) and len(data) < _MEDIUM):
-        return HALVES
+def _tree(data: Bytes, kind: Kind, mixing: Mixing) -> Tree:
+    """The plain tree keeps numbers in their order, but takes half as many steps again as one that fits."""
+    if kind is Kind.RECORDS:
+        return PLAIN_TREE
     if len(data) >= _SMALLEST_FITTED:
-        return fit_tree(data)
-    return TEXT if kind == Kind.PROSE else HALVES
+        return fit_tree(data, WAYS)
+    return TEXT_TREE if kind is Kind.PROSE else PLAIN_TREE
 
 
-def choose_recipe(data: Bytes, content: Content, level: Level) -> Recipe:
-    (kind, period), size = content, len(data)
-    effort = _effort(level, size)
-    network = effort.networks[kind]
-    network = network._replace(contexts=network.contexts[: effort.contexts])
-    return Recipe(
-        network,
-        _table_bits(effort, size),
-        _takes_turns(effort) and size > _FITS_IN_CACHE and period <= _LONGEST_SHARED_RECORD,
-        _STRUCTURES.get(kind, Structure.NONE),
-        period,
-        _tree(data, kind, effort),
-        _PRESET_NUMBERS.get(network),
-    )
+def for_bytes(data: Bytes, content: Content, mixing: Mixing, size: int | None = None) -> Recipe:
+    """`size` is how much the mixer will see in all, if the data is only a sample of that."""
+    network, preset = _network(content.kind.name.lower().replace("_", " "), mixing)
+    takes_turns = size is None and len(data) > _FITS_IN_CACHE and not mixing.selectors and content.kind not in _IN_ORDER
+    table_bits = _table_bits(mixing, size or len(data))
+    return Recipe(network, table_bits, _tree(data, content.kind, mixing), takes_turns, content.period, preset)
+
+
+def for_tokens(outline: Outline, content: Content, mixing: Mixing) -> Recipe:
+    kind = {Kind.CODE: "code", Kind.TABLE: "table"}.get(content.kind, "prose")
+    network, preset = _network(f"{kind} in words", mixing)
+    takes_turns = outline.tokens > _FITS_IN_CACHE and not mixing.selectors
+    return Recipe(network, _table_bits(mixing, 2 * outline.tokens), outline, takes_turns, content.period, preset)

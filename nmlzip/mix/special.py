@@ -2,20 +2,23 @@
 
 from typing import Final
 
+import numpy as np
+
 from nmlzip.coding import watch
 from nmlzip.detect.content import Kind, classify
-from nmlzip.detect.dna import looks_like_dna
-from nmlzip.detect.samples.finding import find_samples
-from nmlzip.detect.samples.headers import read_header
-from nmlzip.detect.scan import HUGE_REPEAT, Scan
+from nmlzip.detect.copies.ranges import covered, only
+from nmlzip.detect.dna import share_of_bases
+from nmlzip.detect.noise import Noise
+from nmlzip.detect.samples.finding import guess_samples, stated_samples
 from nmlzip.detect.tar import LONGEST_PADDING
-from nmlzip.methods.base import Bytes
+from nmlzip.methods.base import Bytes, Copies
 from nmlzip.methods.shared.geometry import SampleRange
-from nmlzip.mix.coders import Dna, Noise, Region, Samples
+from nmlzip.mix.coders import Dna, Region, Samples, Stored
 from nmlzip.mix.general import mixed_part
-from nmlzip.mix.levels import LEVELS, Sampling, for_trials
+from nmlzip.mix.levels import Level, Sampling, shallow
+from nmlzip.mix.pieces import HUGE_COPY
 from nmlzip.mix.sample_recipes import encode_range
-from nmlzip.models.base import HEAD_SIZE, Block
+from nmlzip.models.cutting import Block
 from nmlzip.models.options import Options
 
 _TRIAL_SHARE: Final = 96  # a trial takes one part in this many
@@ -26,10 +29,15 @@ _SMALLEST_TRIALS: Final = {True: 1 << 13, False: 1 << 15}  # of a stated layout,
 _BYTE_MARGIN: Final = 0.9
 _WIDE_MARGIN: Final = 0.97
 _CLOSE: Final = 1.25  # the fastest model for samples is tried first, and the level's own only after a near miss
-_MOSTLY: Final = 16  # a range is not searched if all but one part in this many is noise or repeats
+_MOSTLY: Final = 16  # a range is not searched if all but one part in this many is copied
 # Guessing a layout is slow, so wrong guesses are rationed: one for this many times the smallest range guessed at.
 _RATION: Final = 64
 _ALWAYS_GUESSED: Final = 16  # times the smallest
+_KEY_MULTIPLIER: Final = np.uint32(0x9E3779B1)
+_REPEAT_WORTH: Final = 2  # how much the share of repeated strings may take off the mixer's size, and of doubt
+_SOME_BASES: Final = 0.1  # between these shares of the bytes, a trial tells whether the DNA model pays
+_MOSTLY_BASES: Final = 0.4
+_DNA_TRIAL: Final = 1 << 17
 
 
 def _trial_sample(samples: Bytes, located: SampleRange) -> Bytes:
@@ -45,57 +53,76 @@ def _trial_sample(samples: Bytes, located: SampleRange) -> Bytes:
     return places[:, (spacing - length) // 2 :][:, :length].ravel()
 
 
+def _repeated_share(data: Bytes) -> float:
+    """The share of the twelve-byte strings that occurred before, runs aside. A large sample is thinned by content."""
+    words = data[: len(data) & -4].view("<u4")
+    keys = (words[:-2] * _KEY_MULTIPLIER + words[1:-1]) * _KEY_MULTIPLIER + words[2:]
+    is_chosen = (keys[1:] != keys[:-1]) & (keys[1:] * _KEY_MULTIPLIER <= 0xFFFFFFFF // (1 + (len(words) >> 16)))
+    chosen = keys[1:][is_chosen]
+    return 1 - len(np.unique(chosen)) / len(chosen) if len(chosen) else 0.0
+
+
 class Search:
-    """Looks at ranges of one block. Give it the longest first, since its guesses run out."""
+    """Looks at ranges of one block. Give it the longest first, since its guesses run out.
 
-    def __init__(self, block: Block, options: Options, scan: Scan) -> None:
-        self._block, self._options, self._scan = block, options, scan
-        self._smallest_guess = LEVELS[options.level].planning.smallest_guess
-        self._guesses_left = 1 + len(block.data) // (_RATION * self._smallest_guess)
+    A quick test may pass over a guess, but a header or a stated type always earns a trial, and code length decides.
+    """
 
-    def within(self, start: int, stop: int) -> Region | None:
-        """The DNA, samples or noise in this range, if it holds any that are better off without the mixer."""
+    def __init__(self, data: Bytes, level: Level, noise: Noise, copies: Copies) -> None:
+        self._data, self._level, self._noise = data, shallow(level), noise
+        self._smallest_guess = level.planning.smallest_guess
+        self._guesses_left = 1 + len(data) // (_RATION * self._smallest_guess)
+        self._copies = only(copies, copies.is_far | (copies.lengths >= HUGE_COPY))
+
+    def within(self, file: Block, start: int, options: Options) -> Region | None:
+        """The DNA, samples or noise in one file that lies at `start`, if they are better off without the mixer."""
         watch.current().check()
-        is_whole = stop - start == len(self._block.data)
-        block = self._block if is_whole else Block(self._block.data[start:stop])
-        tail = block.data[-LONGEST_PADDING:].tobytes()
-        unpadded = stop - len(tail) + len(tail.rstrip(b"\0"))
-        if self._scan.is_all_noise(start, unpadded):  # then so are its ends, which share windows with other files
-            return Region(start, unpadded, Noise())
-        if _MOSTLY * self._scan.left_to_model(start, stop) < stop - start:
+        size = len(file.data)
+        copied = covered(self._copies.starts, self._copies.stops, start, start + size)
+        if _MOSTLY * (size - copied) < size:
             return None
-        if self._options.dtype is None and looks_like_dna(block.data):
-            return Region(start, stop, Dna())
-        is_stated = self._options.dtype or read_header(block.head or block.data[:HEAD_SIZE].tobytes())
-        if not is_stated and not self._may_guess(block.data, is_whole):
-            return None
-        located = find_samples(block, self._options)
-        if located is not None and self._beats_mixer(located, start):
-            return Region(start + located.start, start + located.stop, Samples(located, start))
-        self._guesses_left -= not is_stated
-        return None
+        tail = file.data[-LONGEST_PADDING:].tobytes()
+        unpadded = start + size - len(tail) + len(tail.rstrip(b"\0"))
+        is_noise = self._noise.fills(start, unpadded)  # then so are its ends, which share windows with other files
+        located = stated_samples(file, options)
+        if located is None and options.dtype is None:
+            if not is_noise and self._is_dna(file.data):
+                return Region(start, unpadded if unpadded > start else start + size, Dna())
+            if self._may_guess(file.data, is_noise):
+                located, self._guesses_left = guess_samples(file), self._guesses_left - 1
+        if located is not None and (coder := self._as_samples(file.data, located, start)):
+            self._guesses_left += not located.is_stated
+            return Region(start + located.start, start + located.stop, coder)
+        return Region(start, unpadded, Stored()) if is_noise else None
 
-    def _may_guess(self, data: Bytes, is_whole: bool) -> bool:
+    def _is_dna(self, data: Bytes) -> bool:
+        if (share := share_of_bases(data)) < _SOME_BASES or share > _MOSTLY_BASES:
+            return share > _MOSTLY_BASES
+        from nmlzip.mix.dna import encode_dna
+
+        trial = data[len(data) // 2 :][:_DNA_TRIAL] if len(data) > 2 * _DNA_TRIAL else data
+        as_dna = encode_dna(trial, self._level, None)
+        return as_dna is not None and as_dna.coded.size < mixed_part(trial, self._level, None).coded.size
+
+    def _may_guess(self, data: Bytes, is_noise: bool) -> bool:
         is_large = len(data) >= _ALWAYS_GUESSED * self._smallest_guess
         if len(data) < self._smallest_guess or not (is_large or self._guesses_left > 0):
             return False
-        kind = classify(data)  # a bright image has no control bytes, and passes for text
-        return kind != Kind.X86 if is_whole or is_large else kind == Kind.BINARY
+        # A bright image has no control bytes, and passes for text.
+        return is_large or (
+            not is_noise if len(data) == len(self._data) else not is_noise and classify(data) is Kind.BINARY
+        )
 
-    def _beats_mixer(self, located: SampleRange, offset: int) -> bool:
-        start, stop = offset + located.start, offset + located.stop
-        trial = _trial_sample(self._block.data[start:stop], located)
-        level = for_trials(LEVELS[self._options.level])
-        mixed = mixed_part(trial, level, None).coded.size * (1 - self._far_share(start, stop, len(trial)))
+    def _as_samples(self, file: Bytes, located: SampleRange, start: int) -> Samples | None:
+        samples = file[located.start : located.stop]
+        trial = _trial_sample(samples, located)
         margin = 1 if located.is_stated else _BYTE_MARGIN if located.type.width == 1 else _WIDE_MARGIN
-        ratio = encode_range(trial, located, Sampling.QUICK).size / max(margin * mixed, 1)
-        if level.sampling is not Sampling.QUICK and 1 <= ratio < _CLOSE:
-            return encode_range(trial, located, level.sampling).size < margin * mixed
-        return ratio < 1
-
-    def _far_share(self, start: int, stop: int, reach: int) -> float:
-        """How much of the range only the mixer would get for nothing, from repeats too far back for a trial to see."""
-        repeats = self._scan.repeats
-        is_huge = repeats.stops - repeats.starts >= HUGE_REPEAT
-        far = repeats.where((repeats.distances > reach) & ~is_huge).cover(start, stop)
-        return int(far) / max(stop - start - int(repeats.where(is_huge).cover(start, stop)), 1)
+        mixed = margin * mixed_part(trial, self._level, None).coded.size
+        ratio = encode_range(trial, located, Sampling.QUICK).size / mixed
+        if self._level.sampling is not Sampling.QUICK and 1 <= ratio < _CLOSE:
+            ratio = encode_range(trial, located, self._level.sampling).size / mixed
+        if ratio >= 1:
+            return None
+        # A trial cannot see that strings come again from far away, as the corners of a mesh do. The mixer can.
+        unseen = _repeated_share(samples) - _repeated_share(trial) if len(trial) < len(samples) else 0
+        return Samples(located, start, is_doubtful=ratio > 1 - _REPEAT_WORTH * unseen)

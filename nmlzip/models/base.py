@@ -2,25 +2,18 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import Any, Final, NamedTuple, TypedDict
+from typing import TYPE_CHECKING, TypedDict, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nmlzip.coding.meter import Meter
 from nmlzip.methods.base import Bytes, Coded
+from nmlzip.models.cutting import Block, Cutter
 from nmlzip.models.options import Options
 
-HEAD_SIZE: Final = 1 << 16
-
-
-class Block(NamedTuple):
-    """A run of the input. Its decoder sees no other block, but its encoder may look at the file's header."""
-
-    data: Bytes  # contiguous, never empty, perhaps read-only
-    offset: int = 0
-    head: bytes = b""  # the first HEAD_SIZE bytes of the stream's first block
-    counted: dict[Any, Any] | None = None  # where the codes of one report leave their counts for each other
+if TYPE_CHECKING:
+    from nmlzip.methods.mixer.live import LiveMixer
 
 
 class Details(TypedDict, total=False):
@@ -66,6 +59,14 @@ class Model(ABC):
     @abstractmethod
     def settle(self, options: Options) -> Options:
         """Fill in defaults, `block_size` among them. A `ValueError` says why there is no such code, and what to use."""
+
+    def cutter(self, options: Options) -> Cutter:
+        """For one stream."""
+        return Cutter(cast(int, options.block_size))
+
+    def live(self, data: Bytes, options: Options, current: "LiveMixer | None") -> "LiveMixer | None":
+        """The coder for bytes that are flushed: that of the last flush, a new one, or None to make them a block."""
+        return None
 
     @abstractmethod
     def encoding_memory(self, options: Options, size: int) -> int:

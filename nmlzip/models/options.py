@@ -7,6 +7,7 @@ DEFAULT_LEVEL: Final = 6
 DEFAULT_MODEL: Final = "mix"
 MIN_BLOCK_SIZE: Final = 1 << 10
 MAX_BLOCK_SIZE: Final = 1 << 26
+MAX_WINDOW: Final = 1 << 36
 
 
 @dataclass(frozen=True)
@@ -19,9 +20,13 @@ class Options:
     alphabet: str | None = None  # bytes, bits or used
     grid: str | None = None  # uniform or fisher
     coins: tuple[float, ...] | None = None  # a finite class: each member's probability of a one
+    prior: tuple[float, ...] | None = None  # a weight for each coin; equal if None
     dtype: str | None = None  # as NumPy writes it, with the byte order: "<i2"
     shape: tuple[int, ...] | None = None
     block_size: int | None = None
+    window: int | None = None  # how far back a block may copy from
+    rsyncable: bool | None = None
+    given: Any = None  # a `Reference`; it stays with the caller, and a worker gets the bytes that it needs
     predictor: Any = None  # makes the caller's own model
 
 
@@ -29,7 +34,6 @@ class Options:
 class ReportOptions(Options):
     """What only a report asks of a model. Every field of `Options` is a keyword of `compress`, and these are not."""
 
-    prior: tuple[float, ...] | None = None  # a weight for each coin; equal if None
     alphabet_size: int | None = None  # each byte is one symbol below this, whichever of them a block holds
     fresh_start: bool | None = None  # with that: no history is made up, so the first contexts occur only once
     rounds: bool | None = None  # samples that `ar` has no code for are first rounded to integers that it has

@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Final, NamedTuple, cast
 
-from nmlzip.models.options import MAX_BLOCK_SIZE, MIN_BLOCK_SIZE, Options
+from nmlzip.models.options import MAX_BLOCK_SIZE, MAX_WINDOW, MIN_BLOCK_SIZE, Options
 
 if TYPE_CHECKING:
     from nmlzip.models.base import Model
@@ -41,7 +41,7 @@ def model(name: str) -> "Model":
 
 def settle(options: Options) -> Options:
     """The options with every default filled in. Raises `TypeError` or `ValueError` if they name no code."""
-    for name in "level", "order", "block_size":
+    for name in "level", "order", "block_size", "window":
         value = getattr(options, name)
         if type(value) is not int and (value is not None or name == "level"):
             raise TypeError(f"{name} must be an integer, not {type(value).__name__}")
@@ -49,7 +49,11 @@ def settle(options: Options) -> Options:
         raise ValueError(f"level must be from 1 to 9, not {options.level}")
     if options.block_size is not None and not MIN_BLOCK_SIZE <= options.block_size <= MAX_BLOCK_SIZE:
         raise ValueError(f"the block size must be from {MIN_BLOCK_SIZE >> 10} KiB to {MAX_BLOCK_SIZE >> 20} MiB")
-    return (_settle_cached if options.predictor is None else _settle)(model(options.model), options)
+    if not 0 <= (options.window or 0) <= MAX_WINDOW:
+        raise ValueError(f"the window must be from 0 to {MAX_WINDOW >> 30} GiB")
+    return (_settle_cached if options.predictor is None and options.given is None else _settle)(
+        model(options.model), options
+    )
 
 
 def _settle(chosen: "Model", options: Options) -> Options:
@@ -60,4 +64,4 @@ def _settle(chosen: "Model", options: Options) -> Options:
     return chosen.settle(options)
 
 
-_settle_cached = lru_cache(_settle)  # a predictor is neither sure to hash nor ours to keep alive
+_settle_cached = lru_cache(_settle)  # a predictor or a reference is not ours to keep alive

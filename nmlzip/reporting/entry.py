@@ -43,7 +43,7 @@ def report(
     `column` reads one column of a CSV or TSV file, and `symbols` reads text as "chars", "words", "lines" or "tosses".
 
     By default the codes are sNML, KT and the plug-in at orders 0 to 2, NML, the winner of a search over all orders, and
-    `mix`. The other options are `prior` and those of `compress`, and each goes to the models that take it;
+    `mix`. The other options are those of `compress`, and each goes to the models that take it;
     `predictor=` adds a row for your own model. With `plots`, the report also follows each code along the input.
     """
     reading = Reading(column, symbols, encoding, decimal, alphabet, alphabet_size)

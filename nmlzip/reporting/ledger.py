@@ -1,13 +1,13 @@
 """Account for one block, and add up the blocks of one code."""
 
 from collections import Counter
-from typing import Any, Final, NamedTuple, cast
+from typing import Any, Final, NamedTuple
 
 import numpy as np
 
 from nmlzip import theory
 from nmlzip.coding.fields import Reader
-from nmlzip.container.blocks import encoding_memory
+from nmlzip.container.blocks import encoding_memory, for_worker
 from nmlzip.container.encoding import StreamSize
 from nmlzip.container.workers import Job
 from nmlzip.errors import NMLZipError
@@ -15,7 +15,8 @@ from nmlzip.exact import mdl
 from nmlzip.methods import registry as methods
 from nmlzip.methods.base import RECIPE_PREFIX, Coded
 from nmlzip.models import registry
-from nmlzip.models.base import Account, Block, Details
+from nmlzip.models.base import Account, Details
+from nmlzip.models.cutting import Block
 from nmlzip.models.options import Options
 from nmlzip.rendering.document import plural
 from nmlzip.reporting import tracing
@@ -42,6 +43,7 @@ class Entry(NamedTuple):
     size: int
     account: Account
     trace: Trace | None
+    is_whole: bool
 
 
 def account_block(block: Block, options: Options, traced: bool) -> Entry:
@@ -49,7 +51,7 @@ def account_block(block: Block, options: Options, traced: bool) -> Entry:
     account = registry.model(options.model).account(block, options, costs)
     trace = None if costs is None else tracing.trace_block(block, options, account, costs)
     account.meter.costs = None  # eight bytes a byte need not wait in the queue
-    return Entry(len(block.data), account, trace)
+    return Entry(len(block.data), account, trace, block.is_whole)
 
 
 class Ledger:
@@ -59,7 +61,7 @@ class Ledger:
         """If the input is a sequence, each of its symbols takes `width` bytes."""
         self.options, self._is_traced, self._width = options, traced, width
         self._facts: dict[str, Any] = {}
-        self._stream = StreamSize(cast(int, options.block_size))
+        self._stream = StreamSize(options)
         self._sums: dict[str, Any] = {}
         self._within_bound = True
         self._guarantees: Counter[str] = Counter()
@@ -69,13 +71,13 @@ class Ledger:
 
     def job(self, block: Block) -> Job:
         size = len(block.data)
-        memory = encoding_memory(self.options, size) + self._is_traced * _COST_BYTES * size
-        return Job(account_block, (block, self.options, self._is_traced), memory, size, size)
+        memory = encoding_memory(self.options, size, block.growth) + self._is_traced * _COST_BYTES * size
+        return Job(account_block, (block, for_worker(self.options), self._is_traced), memory, size, size)
 
     def add(self, entry: Entry) -> None:
-        size, account, trace = entry
+        size, account, trace, is_whole = entry
         coded, figures = account.coded, _figures(size, account)
-        self._stream.add(size, coded)
+        self._stream.add(size, coded, is_whole)
         self._sums = add_figures(self._sums, figures) if self._sums else figures
         self._within_bound &= bool(account.within_bound)
         self._guarantees[account.guarantee] += 1

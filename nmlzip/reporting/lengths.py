@@ -7,6 +7,7 @@ from typing import Any, Final, cast
 import numpy as np
 
 from nmlzip.api.arguments import byte_view
+from nmlzip.container.blocks import for_worker
 from nmlzip.exact.alphabets import choose_alphabet
 from nmlzip.exact.ctw import model as ctw
 from nmlzip.models import registry
@@ -111,7 +112,7 @@ def _exact_bits(model: str, order: int, symbols: Symbols, each: bool) -> float |
 def _coded_bits(options: Options, content: np.ndarray, width: int, each: bool) -> float | Floats:
     """Through the real coder, in its usual blocks. A symbol takes `width` bytes."""
     costs, total = np.zeros(len(content) * each), 0.0
-    for _, block in blocks([content.data], {cast(int, options.block_size)}):
+    for block, _ in blocks([content.data], [options]):
         own = costs[block.offset : block.offset + len(block.data)] if each else None
-        total += registry.model(options.model).account(block, options, own).meter.ideal_bits
+        total += registry.model(options.model).account(block, for_worker(options), own).meter.ideal_bits
     return costs.reshape(-1, width).sum(axis=1) if each else total

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Final, Protocol, cast
 
 from nmlzip.api.arguments import choose_resources
-from nmlzip.container.blocks import Cutter
 from nmlzip.container.workers import Job, Resources, Workers
-from nmlzip.models.base import Block
+from nmlzip.models import registry
+from nmlzip.models.cutting import Block, Cutter
 from nmlzip.models.options import Options
 from nmlzip.reporting.ledger import Ledger
 from nmlzip.reporting.result import Report
@@ -38,10 +38,10 @@ def feed(pieces: Iterable[bytes | memoryview], tallies: Sequence[Tally], resourc
     waiting: deque[Tally] = deque()
     size = 0
     try:
-        for block_size, block in blocks(pieces, {cast(int, tally.options.block_size) for tally in tallies}):
+        for block, takers in blocks(pieces, [tally.options for tally in tallies]):
             size = max(size, block.offset + len(block.data))
             block = block._replace(counted={})
-            for tally in (tally for tally in tallies if tally.options.block_size == block_size):
+            for tally in (tallies[number] for number in takers):
                 job = tally.job(block)._replace(weight=len(block.data) // len(tallies))
                 workers.require(job.memory)
                 while not workers.has_room(job.memory):
@@ -55,11 +55,14 @@ def feed(pieces: Iterable[bytes | memoryview], tallies: Sequence[Tally], resourc
     return size
 
 
-def blocks(pieces: Iterable[bytes | memoryview], block_sizes: set[int]) -> Iterator[tuple[int, Block]]:
-    """The input, cut once for each block size."""
-    cutters = {block_size: Cutter(block_size) for block_size in sorted(block_sizes, reverse=True)}
+def blocks(pieces: Iterable[bytes | memoryview], runs: Sequence[Options]) -> Iterator[tuple[Block, list[int]]]:
+    """The blocks of every run, with the numbers of the runs that take each. Runs that cut alike share theirs."""
+    groups: dict[object, tuple[Cutter, list[int]]] = {}
+    for number, options in sorted(enumerate(runs), key=lambda run: -cast(int, run[1].block_size)):
+        cutter = registry.model(options.model).cutter(options)
+        groups.setdefault(cutter.block_size if type(cutter) is Cutter else cutter, (cutter, []))[1].append(number)
     for piece in pieces:
-        for block_size, cutter in cutters.items():
-            yield from ((block_size, block) for block in cutter.feed(piece))
-    for block_size, cutter in cutters.items():
-        yield from ((block_size, block) for block in cutter.finish())
+        for cutter, takers in groups.values():
+            yield from ((block, takers) for block in cutter.feed(piece))
+    for cutter, takers in groups.values():
+        yield from ((block, takers) for block in cutter.drain(is_end=True))

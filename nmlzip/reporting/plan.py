@@ -118,20 +118,13 @@ def _for_bytes(
 ) -> Options:
     if searches:
         return search_options(given.get("alphabet"), given.get("block_size"))
+    if model != _SERIES_MODEL:
+        return choose_options(data, model=model, order=order, **given)
+    # It would refuse floats, so the default model reads the layout.
     given = dict(given)
-    prior, coins = given.pop("prior", None), given.get("coins")
-    if model == _SERIES_MODEL:  # it would refuse floats, so the default model reads the layout
-        layout = {name: given.pop(name) for name in ("dtype", "shape") if name in given}
-        hints = choose_options(data, **layout)
-        options = choose_options(model=model, order=order, **given)
-        options = for_report(options, dtype=hints.dtype, shape=hints.shape, rounds=True)
-    elif prior is not None and coins is None and "prior" in registry.model(model).takes:
-        options = Options(model)
-    else:
-        options = choose_options(data, model=model, order=order, **given)
-    if prior is not None:  # settling has sorted the coins, and the weights follow the order in which they were given
-        options = for_report(options, prior=tuple(map(float, prior)), coins=coins and tuple(map(float, coins)))
-    return registry.settle(options)
+    hints = choose_options(data, **{name: given.pop(name) for name in ("dtype", "shape") if name in given})
+    options = choose_options(model=model, order=order, **given)
+    return registry.settle(for_report(options, dtype=hints.dtype, shape=hints.shape, rounds=True))
 
 
 def _for_symbols(symbols: Symbols, model: str, order: int | None, given: dict[str, Any], *, searches: bool) -> Run:

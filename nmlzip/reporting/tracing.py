@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nmlzip.models import registry
-from nmlzip.models.base import Account, Block
+from nmlzip.models.base import Account
+from nmlzip.models.cutting import Block
 from nmlzip.models.options import Options
 from nmlzip.reporting.rows import Checkpoint, Trace, add_figures
 

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from nmlzip.lazy import exports
 
 if TYPE_CHECKING:
-    from nmlzip.theory import regression
     from nmlzip.theory.complexity import parametric_complexity, rissanen_approximation, szpankowski_approximation
     from nmlzip.theory.markov import markov_complexity
     from nmlzip.theory.regret import worst_case_regret, worst_sequence

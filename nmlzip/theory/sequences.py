@@ -4,6 +4,7 @@ The history before the start is symbol 0, as in a file. With `fresh_start` it is
 `order` symbols cost `log m` each, and teach nothing.
 """
 
+import math
 import operator
 from typing import Final, NamedTuple
 
@@ -116,9 +117,9 @@ def _snml_bits(visits: _Visits, m: int) -> float:
 def _snml_normalisers(visits: _Visits, m: int) -> Floats:
     rises = np.diff(snml_weight(np.arange(visits.cells.max(initial=0) + 1)))[visits.seen_before]
     # Each rise is near e. Summing only the small remainders keeps the running total from swamping short contexts.
-    remainders = np.append(0.0, (rises - np.e).cumsum())
+    remainders = np.append(0.0, (rises - math.e).cumsum())
     start = np.repeat(visits.starts, visits.totals)
-    return m + np.e * (np.arange(len(start)) - start) + (remainders[:-1] - remainders[start])
+    return m + math.e * (np.arange(len(start)) - start) + (remainders[:-1] - remainders[start])
 
 
 def _plugin_bits(visits: _Visits, m: int) -> float:

@@ -6,12 +6,12 @@ import pytest
 
 import nmlzip
 from nmlzip.api import decompress_stream, inspect
-from nmlzip.container.blocks import Cutter
 from nmlzip.container.encoding import StreamSize
 from nmlzip.container.header import (
     LONGEST_HEADER,
     MAGIC,
     SHORTEST_HEADER,
+    Extras,
     FrameType,
     Header,
     Place,
@@ -19,6 +19,7 @@ from nmlzip.container.header import (
     unpack,
 )
 from nmlzip.errors import DamagedError, LimitError, TrailingDataError, UnsupportedError
+from nmlzip.models.cutting import Cutter
 from nmlzip.models.options import MAX_BLOCK_SIZE, Options
 from tests.safety.forging import flipped
 from tests.toy_model import BLOCK, METHOD_NUMBER, OnlyRead, frames_of, text
@@ -53,9 +54,9 @@ def test_streams_written_by_hand_from_the_specification():
 
 @pytest.mark.parametrize("size", EDGES)
 def test_the_size_of_a_file_follows_from_its_blocks(toy, size):
-    data, cutter, total = text(size), Cutter(BLOCK), StreamSize(BLOCK)
-    for block in [*cutter.feed(data), *cutter.finish()]:
-        total.add(len(block.data), toy.encode(block, Options()))
+    data, cutter, total = text(size), Cutter(BLOCK), StreamSize(Options())
+    for block in [*cutter.feed(data), *cutter.drain(is_end=True)]:
+        total.add(len(block.data), toy.encode(block, Options()), block.is_whole)
     stream = nmlzip.compress(data)
     assert (total.file_bytes, nmlzip.decompress(stream)) == (len(stream), data)
 
@@ -151,7 +152,8 @@ def test_other_formats_are_named(name, start):
 
 
 def test_an_unknown_version_or_method_asks_for_a_newer_nmlzip():
-    delivered(MAGIC + b"\x10", UnsupportedError, "version 2.*newer")
+    delivered(MAGIC + b"\x18", UnsupportedError, "version 3.*newer")
+    delivered(MAGIC + b"\x10\x08", UnsupportedError, "header form 8.*newer")
     delivered(Header(FrameType.ONLY, Place(), 255, 1, 1).pack() + b"x", UnsupportedError, "255.*newer")
 
 
@@ -164,6 +166,9 @@ def test_an_unknown_version_or_method_asks_for_a_newer_nmlzip():
         Header(FrameType.ONLY, Place(), checksum=1),
         Header(FrameType.FIRST, Place()),
         Header(FrameType.END, Place(), 0, 1, 1),
+        Header(FrameType.ONLY, Place(), extras=Extras(window=1)),
+        Header(FrameType.ONLY, Place(), 15, 1, 1, extras=Extras(capacity=9)),
+        Header(FrameType.FIRST, Place(), 15, 10, 1, extras=Extras(capacity=9)),
     ],
 )
 def test_impossible_headers_are_refused_without_their_bodies(header):
@@ -186,4 +191,5 @@ def test_a_stored_stream_does_not_show_its_frames():
 def test_the_stated_lengths_of_a_header_are_its_extremes():
     largest = 2**63 - 1
     assert len(nmlzip.compress(b"")) == SHORTEST_HEADER
-    assert len(Header(FrameType.NEXT, Place(largest), size=largest, body_size=largest).pack()) == LONGEST_HEADER
+    longest = Header(FrameType.NEXT, Place(largest), 0, largest, largest, extras=Extras(largest, 0, largest))
+    assert len(longest.pack()) == LONGEST_HEADER

@@ -230,10 +230,11 @@ def test_a_zip_of_zips_stays_within_the_ratio_and_the_room():
     assert opened(data, limits=Limits(room=300_000)).room <= 300_000
 
 
-def blocks_of(data, step=1 << 30):
-    tracker = Tracker(SMALLEST_BUDGET)
-    blocks = [block for at in range(0, len(data), step) for block in tracker.feed(data[at : at + step])]
-    blocks += tracker.finish()
+def blocks_of(data, tracker=None):
+    tracker, blocks, at = tracker or Tracker(SMALLEST_BUDGET), [], 0
+    while at < len(data):
+        blocks.append(tracker.cut(as_bytes(data)[at:]))
+        at += len(blocks[-1].data)
     assert b"".join(block.data.tobytes() for block in blocks) == data
     return blocks
 
@@ -260,7 +261,6 @@ def test_long_streams_are_opened_block_by_block(name):
             found += members[len(block.found.opening.history) if block.found.opening else 0 :]
     assert found == plain
     assert 2 < len(blocks) < 2 + len(plain) // 80_000
-    assert [len(block.data) for block in blocks_of(data, 4999)] == [len(block.data) for block in blocks]
 
 
 def test_a_block_from_the_middle_of_a_stream_follows_the_specification():
@@ -278,7 +278,7 @@ def test_blocks_end_between_images_and_plain_data_fills_them():
 
 def test_a_tracker_gives_up_a_stream_that_expands_enormously():
     tracker, bomb = Tracker(1 << 20, Limits(grace=1 << 20)), deflated(bytes(30 << 20), 9)
-    sizes = [len(block.data) for block in (*tracker.feed(bomb), *tracker.finish())]
+    sizes = [len(block.data) for block in blocks_of(bomb, tracker)]
     assert len(sizes) == 2
     assert sizes[1] > 0.9 * len(bomb)
 

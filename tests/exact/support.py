@@ -9,7 +9,7 @@ import numpy as np
 from nmlzip.coding.fields import Reader
 from nmlzip.methods import registry as methods
 from nmlzip.models import registry
-from nmlzip.models.base import Block
+from nmlzip.models.cutting import Block
 from nmlzip.models.options import ReportOptions
 from tests.arrays import as_bytes
 from tests.safety.forging import split

@@ -12,7 +12,7 @@ from nmlzip.exact.estimators.memory import sizes_for
 from nmlzip.exact.estimators.model import Code, encode_estimator
 from nmlzip.exact.mdl import list_candidates, shortest
 from nmlzip.exact.memoryless import counted
-from nmlzip.models.base import Block
+from nmlzip.models.cutting import Block
 from nmlzip.models.options import Options
 from nmlzip.theory import sequences, worst_case_regret, worst_sequence
 from tests.arrays import as_bytes

@@ -23,9 +23,9 @@ def main():
     folder = FOLDERS[max(FOLDERS)]
     known = digests(folder)
     folder.mkdir(exist_ok=True)
-    for name, sample in samples.SAMPLES.items():
+    for name, sample in samples.EVERY.items():
         name = "-".join(name.replace("-", " ").split()) + ".nml"
-        if name not in known:
+        if name not in known and not isinstance(sample, samples.Released):
             (folder / name).write_bytes(sample.compress())
             known[name] = hashlib.sha256(sample.data).hexdigest()
     (folder / DIGESTS).write_text(json.dumps(known, indent=1, sort_keys=True) + "\n")

@@ -15,6 +15,7 @@ KINDS = {
     Kind.DATABASE: samples.text(70_000).replace(b" ", b"\1"),
     Kind.BINARY: b"".join(random.Random(0).choices(TOKENS, k=20_000)),
     Kind.RECORDS: samples.records(6000),
+    Kind.ARM64: samples.arm64_code(70_000),
 }
 
 

@@ -16,7 +16,7 @@ from nmlzip.methods.registry import MethodId
 from nmlzip.mix import guarantee
 from nmlzip.mix.guarantee import Promise
 from nmlzip.mix.model import MODEL
-from nmlzip.models.base import Block
+from nmlzip.models.cutting import Block
 from nmlzip.models.options import Options
 from tests.arrays import as_bytes
 from tests.exact.support import ESTIMATORS, markov

@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 
 import nmlzip
-from nmlzip.detect.scan import WINDOW, scan
-from nmlzip.detect.tar import large_members
-from nmlzip.methods.parts import REPEAT
-from nmlzip.mix.coders import Dna, Mixed, Noise, Samples
-from nmlzip.mix.plan import plan_block
-from nmlzip.models.base import Block
+from nmlzip.detect.copies.finder import Search, find_near
+from nmlzip.detect.noise import WINDOW, find_noise
+from nmlzip.detect.tar import find_members
+from nmlzip.methods.layout.table import COPY
+from nmlzip.mix.coders import Dna, Mixed, Samples, Stored
+from nmlzip.mix.plan import Plan
+from nmlzip.models.cutting import Block
 from nmlzip.models.options import Options
 from tests.arrays import as_bytes
 from tests.sources import bases, fasta, letters, noise, records, tar, tone, wav, words
@@ -15,10 +16,11 @@ from tests.sources import bases, fasta, letters, noise, records, tar, tone, wav,
 
 def shares(data, offset=0, **options):
     """How many bytes go to each kind of coder."""
-    pieces, coders = plan_block(Block(as_bytes(data), offset), Options(**options))
-    totals = dict.fromkeys([Noise, Mixed, Dna, Samples, REPEAT], 0)
+    plan = Plan(Block(as_bytes(data), offset), Options(**options))
+    pieces, coders = plan.layout, plan.coders
+    totals = dict.fromkeys([Stored, Mixed, Dna, Samples, COPY], 0)
     for source, length in zip(pieces.sources, pieces.lengths, strict=True):
-        totals[REPEAT if source == REPEAT else type(coders[source])] += length
+        totals[COPY if source == COPY else type(coders[source])] += length
     return totals
 
 
@@ -33,28 +35,31 @@ def test_every_long_repeat_is_found_whole_at_any_alignment(seed):
     generator = np.random.default_rng(seed)
     data, copies = as_bytes(noise(1 << 18, seed)).copy(), []
     for start in range(1 << 17, 250_000, 20_000):
-        start, source = start + generator.integers(500), generator.integers(100_000)
+        start, source = start + generator.integers(500), start - (1 << 17) + generator.integers(9000)
         data[start : start + 3000] = data[source : source + 3000]
         copies.append((start, start + 3000, start - source))
-    assert np.abs(np.column_stack(scan(data).repeats) - copies).max() <= 2  # chance may lengthen one
+    found = find_near(data, Search())
+    assert (
+        np.abs(np.column_stack([found.starts, found.stops, found.distances]) - copies).max() <= 2
+    )  # chance may lengthen one
 
 
 @pytest.mark.parametrize("period", [1, 2, 7, 15, 16, 240, 1001])
 def test_a_period_costs_little_more_than_itself(period):
     data = (noise(period) * ((1 << 20) // period + 1))[: 1 << 20]
-    assert shares(data)[REPEAT] > 0.98 * len(data)
+    assert shares(data)[COPY] > 0.98 * len(data)
     assert packed_size(data, level=1) < 2 * period + 300
 
 
 def test_a_repeat_of_noise_is_found_though_the_noise_is_stored():
     data = noise(300_001)
-    assert shares(data + data[5:]) == {Noise: len(data), REPEAT: len(data) - 5, Mixed: 0, Dna: 0, Samples: 0}
+    assert shares(data + data[5:]) == {Stored: len(data), COPY: len(data) - 5, Mixed: 0, Dna: 0, Samples: 0}
     assert packed_size(data + data[5:]) < len(data) + 60
 
 
 def test_noise_within_text_is_stored():
     data = words(50_000) + noise(200_000) + words(50_000, 1)
-    assert shares(data)[Noise] == pytest.approx(200_000, abs=2 * WINDOW)
+    assert shares(data)[Stored] == pytest.approx(200_000, abs=2 * WINDOW)
     assert packed_size(data) < 200_000 + 40_000
 
 
@@ -63,7 +68,7 @@ def test_a_bias_of_a_few_percent_is_not_taken_for_noise():
     narrow = generator.integers(0, 200, 1 << 19, np.uint8)
     walk = generator.integers(-50, 50, 1 << 19).cumsum().astype(np.uint8)  # every value is equally common
     for data in narrow, walk:
-        assert scan(data).noise.mean() < 0.05
+        assert find_noise(data).windows.mean() < 0.05
 
 
 def test_more_repeats_than_a_table_holds_are_left_to_the_mixer():
@@ -74,7 +79,7 @@ def test_more_repeats_than_a_table_holds_are_left_to_the_mixer():
 
 def test_like_data_stays_in_one_part_and_unlike_data_does_not():
     def count(data):
-        return len(plan_block(Block(as_bytes(data)), Options()).coders)
+        return len(Plan(Block(as_bytes(data)), Options()).coders)
 
     text = words(600_000)
     assert count(text) == count(tar([text[at : at + 20_000] for at in range(0, len(text), 20_000)])) == 1
@@ -84,7 +89,7 @@ def test_like_data_stays_in_one_part_and_unlike_data_does_not():
 def test_a_tar_of_mixed_kinds_is_about_as_small_as_its_members():
     members = [words(200_000), wav(tone(60_000)), fasta(letters(bases(150_000))), noise(90_000), records(250_000)]
     found = shares(tar(members[:4]))
-    assert [found[kind] for kind in (Samples, Dna, Noise)] == pytest.approx([120_000, 152_500, 90_000], abs=512)
+    assert [found[kind] for kind in (Samples, Dna, Stored)] == pytest.approx([120_000, 152_500, 90_000], abs=512)
     assert packed_size(tar(members)) < 1.03 * sum(map(packed_size, members))
 
 
@@ -95,11 +100,8 @@ def test_files_end_to_end_are_told_apart_without_headers():
 
 def test_members_are_found_in_a_block_that_starts_inside_one():
     data = tar([words(30_000), words(100), words(40_000)])
-    assert large_members(Block(as_bytes(data[1001:]), 1001), 20_000) == [
-        (0, 30_720 - 1001),
-        (32_256 - 1001, len(data) - 1001),
-    ]
-    assert large_members(Block(as_bytes(data[1001:]), 1000), 20_000) is None
+    members = find_members(as_bytes(data[1001:]))
+    assert (members.places.tolist(), members.sizes.tolist()) == ([30_720 - 1001, 31_744 - 1001], [100, 40_000])
 
 
 def test_nothing_but_tar_headers():
@@ -121,7 +123,7 @@ def test_samples_are_found_by_header_hint_or_guess():
 def test_a_recording_that_repeats_is_coded_once():
     once = tone(50_000).tobytes()
     other = once[:1] + tone(50_000, 1)[::-1].tobytes()[1:]  # so the repeat ends within a sample
-    assert shares(once * 6 + other) == {Samples: 200_000, REPEAT: 500_000, Noise: 0, Mixed: 0, Dna: 0}
+    assert shares(once * 6 + other) == {Samples: 200_000, COPY: 500_000, Stored: 0, Mixed: 0, Dna: 0}
     assert packed_size(once * 6 + other) < 2.02 * packed_size(once)
 
 

@@ -58,7 +58,7 @@ def generate():
         "bad-no-recipe": join(coded.holding(b"")),
         "bad-payload-runs-out": join(coded.claiming(size=1 << 20)),
         "bad-payload-not-whole-words": join(coded.holding(coded.body[:-1])),
-        "unsupported-version": _with_version(only, 2),
+        "unsupported-version": _with_version(only, 31),
         "unsupported-model": join(only.claiming(method=200)),
     }
 

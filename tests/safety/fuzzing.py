@@ -11,6 +11,7 @@ import random
 import sys
 from collections import Counter
 from contextlib import suppress
+from zlib import crc32
 
 import nmlzip
 from nmlzip.api import inspect, recover
@@ -18,7 +19,7 @@ from nmlzip.container.header import FrameType, Place
 from nmlzip.methods import registry
 from tests.safety.elsewhere import CHECKED, call_with
 from tests.safety.forging import flipped, join, split
-from tests.safety.samples import SAMPLES, archive, in_blocks
+from tests.safety.samples import EVERY, archive, in_blocks
 
 MEMORY = 1 << 28
 HANG_SECONDS = 300  # far more than compiling takes
@@ -69,6 +70,7 @@ def claim_something_else(chance, frame, _):
         "method": chance.choice(list(registry.METHODS)),
         "type": chance.choice(list(FrameType)),
         "shifted": True,
+        "extras": frame.header.extras._replace(**{chance.choice(["window", "capacity"]): chance.getrandbits(12)}),
         "place": Place(chance.getrandbits(chance.choice([8, 20, 62])), *frame.header.place[1:]),
     }
     name = chance.choice(["method", *claims])
@@ -81,10 +83,17 @@ MUTATIONS = (
 )
 
 
+def _rechecked(frame):
+    """A body with far copies has a checksum of its own."""
+    if frame.header.method != registry.MethodId.LAYOUT or not frame.body.startswith(b"\1"):
+        return frame
+    return frame.holding(b"\1" + crc32(frame.body[5:]).to_bytes(4, "little") + frame.body[5:])
+
+
 def _mutant(chance, frames, others):
     frames, index = list(frames), chance.randrange(len(frames))
     for mutate in chance.choices(MUTATIONS, k=chance.choice([1, 1, 2, 3])):
-        frames[index] = mutate(chance, frames[index], chance.choice(others))
+        frames[index] = _rechecked(mutate(chance, frames[index], chance.choice(others)))
     return join(*frames)
 
 
@@ -93,7 +102,7 @@ def _verdict(sample, mutant, also_recover):
         inspect(io.BytesIO(mutant))
     if also_recover:
         with suppress(nmlzip.NMLZipError):
-            recover(io.BytesIO(mutant), io.BytesIO(), memlimit=MEMORY, predictor=sample.options.get("predictor"))
+            recover(io.BytesIO(mutant), io.BytesIO(), memlimit=MEMORY, **sample.supplies)
     try:
         assert sample.decompress(mutant, memlimit=MEMORY) == sample.data, "it decodes to other bytes"
     except nmlzip.NMLZipError as error:
@@ -118,7 +127,7 @@ def _run(seeds, numbers):
 
 def fuzz(numbers):
     """How many cases had each sound verdict, and a line for each that had none."""
-    seeds = [(name, sample, split(archive(name))) for name, sample in SAMPLES.items()]
+    seeds = [(name, sample, split(archive(name))) for name, sample in EVERY.items()]
     seeds += [(f"{name} in blocks", in_blocks(name)[0], split(in_blocks(name)[1])) for name in ("noise", "kt")]
     return call_with(CHECKED, _run, seeds, numbers)
 

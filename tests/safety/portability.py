@@ -7,7 +7,7 @@ import sys
 
 from nmlzip.kernels.target import processor
 from tests.safety.elsewhere import CHECKED, call_with
-from tests.safety.samples import SAMPLES, archive
+from tests.safety.samples import EVERY, archive
 
 # NumPy picks its own loops by CPU, and an encoder's choices may rest on them.
 TARGETS = {
@@ -25,7 +25,7 @@ def _differing(archives):
     return [
         name
         for name, native in archives.items()
-        if archive(name) != native or SAMPLES[name].decompress(native) != SAMPLES[name].data
+        if archive(name) != native or EVERY[name].decompress(native) != EVERY[name].data
     ]
 
 
@@ -37,8 +37,8 @@ def differing(target, names):
 def main():
     failed = False
     for target in filter(can_run, TARGETS):
-        names = differing(target, SAMPLES)
-        print(f"{target}: {len(names)} of {len(SAMPLES)} samples differ", *names, flush=True)
+        names = differing(target, EVERY)
+        print(f"{target}: {len(names)} of {len(EVERY)} samples differ", *names, flush=True)
         failed |= bool(names)
     sys.exit(failed)
 

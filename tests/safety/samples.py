@@ -1,10 +1,12 @@
 """Small seeded inputs and options that, between them, reach every model and method. `test_damage` checks that."""
 
+import base64
 import io
 import random
 import struct
 from functools import cache
 from itertools import pairwise
+from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
 
@@ -14,6 +16,7 @@ import nmlzip
 from nmlzip.exact.ar.method import Recipe
 from nmlzip.models.options import MIN_BLOCK_SIZE
 from tests import sources
+from tests.methods.packed import containers
 
 
 def text(size, seed=0):
@@ -42,6 +45,37 @@ def machine_code(size):
         code += b"".join(chance.choices(instructions, k=4))
         code += struct.pack("<Bi", 0xE8, chance.choice([16, 900, 4000]) - len(code) - 5)
     return bytes(code[:size])
+
+
+def arm64_code(size):
+    """Common instructions with a few registers, and calls to a few fixed addresses."""
+    chance, code = random.Random(2), []
+    while 4 * len(code) < size:
+        code += [
+            each | chance.randrange(4) for each in chance.choices([0xF9400260, 0xAA1303E0, 0x91004260, 0xB9400A80], k=5)
+        ]
+        code.append(0x94000000 | (chance.choice([16, 900, 4000]) - len(code)) % (1 << 26))
+    return np.array(code, "<u4").tobytes()[:size]
+
+
+def log_lines(count):
+    chance, events = (
+        random.Random(9),
+        [b"connection opened by", b"request served for", b"cache miss for", b"slow reply to"],
+    )
+    return [
+        b"2026-03-01T10:%02d:%02d INFO %b 10.0.0.%d\n"
+        % (n // 600, n // 10 % 60, chance.choice(events), chance.randrange(20))
+        for n in range(count)
+    ]
+
+
+def flushed(pieces, **options):
+    with nmlzip.open(sink := io.BytesIO(), "wb", **options) as file:
+        for piece in pieces:
+            file.write(piece)
+            file.flush()
+    return sink.getvalue()
 
 
 def records(count):
@@ -78,6 +112,11 @@ def fasta(count):
     return sources.fasta(bases.encode(), name=b"one")
 
 
+def shuffled(pieces, size):
+    """A long input with a short code, and no repeat so long that the planner would take it from the mixer."""
+    return b"".join(random.Random(8).choices(pieces, k=size // min(map(len, pieces))))[:size]
+
+
 def few_symbols(count):
     """Typed bits, each of which usually repeats the one five places back."""
     chance, bits = random.Random(8), [0, 1, 1, 0, 1]
@@ -107,8 +146,30 @@ class Sample(NamedTuple):
     def compress(self, **more):
         return nmlzip.compress(self.data, **self.options | more)
 
+    @property
+    def supplies(self):
+        """The options that a decoder needs too."""
+        return {name: self.options.get(name) for name in ("predictor", "given")}
+
     def decompress(self, archive, **more):
-        return nmlzip.decompress(archive, predictor=self.options.get("predictor"), **more)
+        return nmlzip.decompress(archive, **self.supplies, **more)
+
+
+class Flushed(Sample):
+    def compress(self, **more):
+        return flushed(self.data.splitlines(keepends=True), **self.options | more)
+
+
+class Released(Sample):
+    """A file of a method that nothing writes any more."""
+
+    def compress(self):
+        return self.options["archive"]
+
+
+def _released(name):
+    archive = (Path(__file__).parents[1] / "frozen" / "files" / f"{name}.nml").read_bytes()
+    return Released(nmlzip.decompress(archive), {"archive": archive})
 
 
 class WithoutIntercept(Sample):
@@ -126,6 +187,7 @@ def _sample(data, **options):
 NOISE = random.Random(6).randbytes(20_000)
 BIASED = bytes(random.Random(7).choices(b"\0\1\x10\x81", [9, 3, 3, 1], k=300))
 COINS = (0.1, 0.4, 0.8)
+REFERENCE = NOISE[:9000] + source_code(5000) + text(2500)
 
 SAMPLES = {
     "noise": _sample(NOISE[:40]),
@@ -137,6 +199,11 @@ SAMPLES = {
     "source code": _sample(source_code(3000)),
     "table": _sample(table(3000)),
     "x86": _sample(machine_code(6000)),
+    "arm64": _sample(arm64_code(6000)),
+    "base64": _sample(base64.encodebytes(text(3000))),
+    "utf-16": _sample(text(3000).decode().encode("utf-16")),
+    "record": _sample(text(3000)[2800:], given=REFERENCE),
+    "delta": _sample(source_code(9000) + REFERENCE[40:] + text(2000, 1) + REFERENCE[:9000], given=REFERENCE),
     "records": _sample(records(400)),
     "wav": _sample(wav(1500)),
     "wav -9": _sample(wav(1500), level=9),
@@ -160,6 +227,7 @@ SAMPLES = {
     "two-part grid": _sample(BIASED, model="two-part", alphabet="bits", grid="fisher"),
     "two-part class": _sample(BIASED, model="two-part", coins=COINS),
     "bayes": _sample(BIASED, model="bayes", coins=COINS),
+    "bayes prior": _sample(BIASED, model="bayes", coins=COINS, prior=(1, 5, 2)),
     "bayes certain coins": _sample(BIASED, model="bayes", coins=(0, *COINS, 1)),
     "few symbols": _sample(few_symbols(4000)),
     "mdl": _sample(text(300), model="mdl"),
@@ -168,13 +236,30 @@ SAMPLES = {
     "ar": WithoutIntercept(wav(200), {"model": "ar"}),
     "own": _sample(b"a" * 20 + b"b" * 10, model="own", predictor=LastByteAgain),
 }
+# These are not made into three blocks: they have several already, or are slow, or no level writes them.
+OTHERS = {
+    "far copies": _sample(
+        NOISE[:3000] + text(3000) + NOISE[:1500] + b"!" + NOISE[1501:3000] + text(2000), block_size=3000, window=7000
+    ),
+    "flushed": Flushed(b"".join(log_lines(40)), {"block_size": 1024}),
+    "flushed given": Flushed(b"".join(log_lines(9)), {"given": REFERENCE}),
+    "zip": _sample(containers.zipped([text(3000), table(2000)])),
+    "png": _sample(containers.png(containers.pixels(60, 60, 3, is_photo=True), 2)),
+    "words": _sample(shuffled([text(150, seed) for seed in range(3)], 1 << 20)),
+    "long code -9": _sample(shuffled([source_code(size) for size in (150, 170)], 1 << 20), level=9),
+    "two cursors": _sample(shuffled([machine_code(150), machine_code(170)], 1 << 20)),
+    "old mixer": _released("text"),
+    "old deep mixer": _released("mixer-x86"),
+    "old parts": _released("long-repeat"),
+}
+EVERY = SAMPLES | OTHERS
 # Each model's first sample.
 MODELS = {sample.options.get("model", "mix"): name for name, sample in reversed(SAMPLES.items())}
 
 
 @cache
 def archive(name):
-    return SAMPLES[name].compress()
+    return EVERY[name].compress()
 
 
 @cache

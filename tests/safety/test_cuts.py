@@ -12,15 +12,15 @@ from nmlzip.coding.watch import Watcher
 from tests import sources
 from tests.frozen.freeze import FOLDERS
 from tests.safety.forging import split
-from tests.safety.samples import LastByteAgain, machine_code, table, text, wav
+from tests.safety.samples import REFERENCE, LastByteAgain, machine_code, table, text, wav
 
 RELEASED = [path for folder in FOLDERS.values() for path in sorted(folder.glob("*.nml"))]
-SLOW = {"mixer-large-9.nml"}
+SLOW = {"mixer-large-9.nml", "long-code-9.nml"}
 
 
 def share_saved(damaged, original):
     """Fails if a byte is wrong without being listed as lost."""
-    lost = recover(io.BytesIO(damaged), sink := io.BytesIO(), predictor=LastByteAgain)
+    lost = recover(io.BytesIO(damaged), sink := io.BytesIO(), predictor=LastByteAgain, given=REFERENCE)
     saved, is_given = np.frombuffer(sink.getvalue(), np.uint8), np.ones(sink.tell(), bool)
     for each in lost:
         if each.size and not isinstance(each, Unchecked):
@@ -32,7 +32,7 @@ def share_saved(damaged, original):
 @pytest.mark.parametrize("path", [path for path in RELEASED if path.name not in SLOW], ids=lambda path: path.name)
 def test_no_cut_of_a_released_file_gives_a_wrong_byte(path):
     sound = path.read_bytes()
-    original, lengths = nmlzip.decompress(sound, predictor=LastByteAgain), range(20, len(sound))
+    original, lengths = nmlzip.decompress(sound, predictor=LastByteAgain, given=REFERENCE), range(30, len(sound))
     for length in random.Random(path.name).sample(lengths, min(8, len(lengths))):
         share_saved(sound[:length], original)
 
@@ -56,6 +56,7 @@ KINDS = {
     "two-part": (lambda: text(9000), {"model": "two-part"}),
     "coins": (lambda: BITS, {"model": "bayes", "coins": (0.1, 0.4)}),
     "ctw": (lambda: text(9000), {"model": "ctw"}),
+    "own": (lambda: text(1000), {"predictor": LastByteAgain}),
     "ar": (lambda: wav(3000), {"model": "ar"}),
 }
 

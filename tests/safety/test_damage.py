@@ -12,7 +12,7 @@ from nmlzip.methods import registry as methods
 from nmlzip.models import registry
 from tests.safety.forging import flipped, join, split
 from tests.safety.fuzzing import fuzz
-from tests.safety.samples import MODELS, SAMPLES, Sample, archive, in_blocks
+from tests.safety.samples import EVERY, MODELS, SAMPLES, Sample, archive, in_blocks
 
 TRIES = 25  # of each kind of damage, on a file too large to try them all
 FUZZ_CASES = 2500
@@ -22,7 +22,7 @@ def check(sample, sound, lengths, bits):
     for length in lengths:
         delivered = io.BytesIO()
         with pytest.raises(nmlzip.NMLZipError):
-            decompress_stream(io.BytesIO(sound[:length]), delivered, predictor=sample.options.get("predictor"))
+            decompress_stream(io.BytesIO(sound[:length]), delivered, **sample.supplies)
         assert sample.data.startswith(delivered.getvalue())
     for bit in bits:
         with suppress(nmlzip.NMLZipError):
@@ -30,9 +30,9 @@ def check(sample, sound, lengths, bits):
 
 
 def test_the_samples_reach_every_model_and_method(monkeypatch):
-    archives, reached, method = {name: archive(name) for name in SAMPLES}, set(), methods.method
+    archives, reached, method = {name: archive(name) for name in EVERY}, set(), methods.method
     monkeypatch.setattr(methods, "method", lambda number: reached.add(number) or method(number))
-    for name, sample in SAMPLES.items():
+    for name, sample in EVERY.items():
         assert sample.decompress(archives[name]) == sample.data
     assert reached == set(methods.METHODS)
     assert set(MODELS) == set(registry.MODELS)
@@ -60,7 +60,7 @@ def test_recovery_loses_only_the_damaged_block(name):
     first, second, *rest = split(sound)
     start, size, saved = first.header.size, second.header.size, io.BytesIO()
     damaged = join(first, flipped(bytes(second), 50), *rest)
-    assert recover(io.BytesIO(damaged), saved, predictor=sample.options.get("predictor")) == [(start, size)]
+    assert recover(io.BytesIO(damaged), saved, **sample.supplies) == [(start, size)]
     assert saved.getvalue() == sample.data[:start] + bytes(size) + sample.data[start + size :]
 
 

@@ -3,9 +3,8 @@
 from typing import Final
 
 from nmlzip.detect.packed.marks import BASE64, COLUMNS, DETAILS, KIND, SHORTEST_BASE64, START, STOP
-from nmlzip.kernels.jit import Span, bit_length
-from nmlzip.kernels.lanes import Lanes, count_true, load_wide
-from nmlzip.methods.packed.intrinsics import count_ones, inline, lane_bits, routine, trailing_zeros
+from nmlzip.kernels.jit import Span, bit_length, count_ones, inline, routine, trailing_zeros
+from nmlzip.kernels.lanes import Lanes, count_true, lane_bits, load_wide
 from nmlzip.methods.packed.text import ESCAPED, LONGEST_SEPARATOR, STANDARD, URL_SAFE
 
 WIDEST: Final = 1 << 10  # of wrapped lines

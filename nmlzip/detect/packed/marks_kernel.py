@@ -21,10 +21,9 @@ from nmlzip.detect.packed.marks import (
     zlib_hint,
 )
 from nmlzip.detect.packed.utf16_kernel import may_be_utf16, measure_utf16
-from nmlzip.kernels.jit import Span, eight_bytes
-from nmlzip.kernels.lanes import load_wide
+from nmlzip.kernels.jit import Span, eight_bytes, inline, trailing_zeros
+from nmlzip.kernels.lanes import lane_bits, load_wide
 from nmlzip.methods.packed.deflate.checks import GZIP, NO_CHECK, ZIP64_DESCRIPTOR, ZIP_DESCRIPTOR, ZIP_HEADER, ZLIB
-from nmlzip.methods.packed.intrinsics import inline, lane_bits, trailing_zeros
 
 PNG_SIGNATURE: Final = int.from_bytes(b"\x89PNG\r\n\x1a\n", "little")
 ZIP_MEMBER: Final = int.from_bytes(b"PK\3\4", "little")

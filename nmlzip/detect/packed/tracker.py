@@ -24,9 +24,10 @@ _SMALL_SHARE: Final = 8  # a block may end this part of its budget early, to spa
 _MOST_EXPANSION: Final = 1032  # of any deflate stream
 
 
-class Block(NamedTuple):
+class Cut(NamedTuple):
     data: Bytes
     found: Found  # for `unpack`
+    growth: int  # what its outermost streams and images add to it
 
 
 class _Item(NamedTuple):
@@ -40,7 +41,7 @@ class _Item(NamedTuple):
     is_image: bool = False
 
 
-class Cutter:
+class Tracker:
     """Decides where each block ends. Its result depends only on the input, not on how that arrives.
 
     With its outermost streams inflated, a block is at most `budget` bytes long. The exception is a PNG file, which is
@@ -96,36 +97,20 @@ class Cutter:
             grown += item.growth
         return min(size, budget - grown)
 
-    def cut(self, data: Bytes) -> Block:
+    def restart(self) -> None:
+        """The next data does not follow the last."""
+        self._opening, self._hint = None, 0
+
+    def cut(self, data: Bytes) -> Cut:
         """The next block. `data` starts after the last, and has at least `wanted` bytes unless the input ends."""
         data, opening = data[: self.wanted], self._opening
         streams, marks = self._marks(data)
         streams, credit, after = survey(data, streams, self._limits, self._budget - streams[:, m.START], opening)
-        size = self._end(len(data), self._items(data, marks, streams))
+        items = list(self._items(data, marks, streams))
+        size = self._end(len(data), items)
         kept = streams[(streams[:, m.HEADER] < size) & (streams[:, m.STOP] <= size)]
         goes_on = after and len(kept) == len(streams) and kept[-1, m.STOP] == size
         self._opening, self._hint = (after, int(kept[-1, m.HINT])) if goes_on else (None, 0)
         credit += int(streams[len(kept) :, SIZE].sum())  # the next block inflates those again
         self._limits = self._limits._replace(grace=max(credit + self._limits.ratio * size, 0))
-        return Block(data[:size], Found(kept, opening))
-
-
-class Tracker:
-    """A `Cutter` for input that comes in pieces."""
-
-    def __init__(self, budget: int, limits: Limits = DEFAULTS) -> None:
-        self._cutter, self._waiting = Cutter(budget, limits), bytearray()
-
-    def _blocks(self, least: int) -> Iterator[Block]:
-        while len(self._waiting) >= least:
-            block = self._cutter.cut(np.frombuffer(self._waiting[: self._cutter.wanted], np.uint8))
-            del self._waiting[: len(block.data)]
-            yield block._replace(data=block.data.copy())
-
-    def feed(self, piece: bytes | memoryview) -> Iterator[Block]:
-        """The blocks that are now decided. Any that are not taken come from the next call."""
-        self._waiting += piece
-        return self._blocks(self._cutter.wanted)
-
-    def finish(self) -> Iterator[Block]:
-        return self._blocks(1)
+        return Cut(data[:size], Found(kept, opening), sum(item.growth for item in items if item.start < size))

@@ -3,9 +3,8 @@
 from typing import Final
 
 from nmlzip.detect.packed.marks import COLUMNS, DETAILS, KIND, START, STOP, UTF16
-from nmlzip.kernels.jit import Span, pick
-from nmlzip.kernels.lanes import Lanes, count_true
-from nmlzip.methods.packed.intrinsics import inline, lane_bits, routine
+from nmlzip.kernels.jit import Span, inline, pick, routine
+from nmlzip.kernels.lanes import Lanes, count_true, lane_bits
 
 SHORTEST: Final = 512  # bytes, unless the run is most of its range
 PATIENCE: Final = 1 << 12  # how far a run's score may fall below its best

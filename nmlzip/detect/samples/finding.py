@@ -11,7 +11,7 @@ from nmlzip.detect.samples.headers import Stated, read_header, stated_array
 from nmlzip.detect.samples.rows import find_grid
 from nmlzip.methods.shared.geometry import SampleRange
 from nmlzip.methods.shared.samples import Samples
-from nmlzip.models.base import HEAD_SIZE, Block
+from nmlzip.models.cutting import HEAD_SIZE, Block
 from nmlzip.models.options import Options
 
 _TEXT: Final = re.compile(rb"[\t\n\r -~]{80,}")  # a header in words, as in FITS, is better left to the byte model
@@ -47,12 +47,19 @@ def _within(block: Block, stated: Stated) -> SampleRange | None:
     return SampleRange(start, stop, stated.type, grid, True)
 
 
-def find_samples(block: Block, options: Options) -> SampleRange | None:
+def stated_samples(block: Block, options: Options) -> SampleRange | None:
+    """Those that the caller or a header states."""
     if options.dtype is not None:
         return _within(block, stated_array(options.dtype, options.shape or ()))
-    stated = read_header(block.head if block.offset else block.data[:HEAD_SIZE].tobytes())
-    if stated is not None and (located := _within(block, stated)):
-        return located
+    stated = read_header(block.head) if block.offset else read_header(block.data[:HEAD_SIZE].tobytes(), block.data.data)
+    return stated and _within(block, stated)
+
+
+def find_samples(block: Block, options: Options) -> SampleRange | None:
+    return stated_samples(block, options) or (guess_samples(block) if options.dtype is None else None)
+
+
+def guess_samples(block: Block) -> SampleRange | None:
     if (guess := guess_type(block.data)) is None:
         return None
     text = _TEXT.match(block.data.data) if guess.type.width > 1 else None

@@ -3,6 +3,7 @@
 import re
 import struct
 from collections.abc import Iterator
+from itertools import islice
 from math import prod
 from typing import Final, NamedTuple
 
@@ -10,6 +11,9 @@ from nmlzip.detect.samples.grids import grid_of_shape, usable_grid
 from nmlzip.methods.shared.geometry import Grid, SampleType
 
 ENDLESS: Final = 1 << 63
+_MOST_CHUNKS: Final = 1 << 10
+
+Head = bytes | memoryview
 
 
 class Stated(NamedTuple):
@@ -21,7 +25,7 @@ class Stated(NamedTuple):
     grid: Grid | None
 
 
-def _chunks(head: bytes, order: str) -> Iterator[tuple[bytes, int, int]]:
+def _chunks(head: Head, order: str) -> Iterator[tuple[bytes, int, int]]:
     """The name, start and size of each chunk of a RIFF or IFF file. Odd sizes are padded."""
     at = 12
     while at + 8 <= len(head):
@@ -55,20 +59,26 @@ def _wave(head: bytes) -> Stated | None:
 
 
 _AIFC_TYPES: Final = {b"none": "i", b"twos": "i", b"sowt": "i", b"in24": "i", b"in32": "i", b"raw ": "u"}
-_AIFC_FLOAT_WIDTHS: Final = {b"fl32": 4, b"fl64": 8}
+_AIFC_OF_ONE_WIDTH: Final = {
+    b"fl32": SampleType("f", 4, True),
+    b"fl64": SampleType("f", 8, True),
+    b"42n1": SampleType("i", 3),  # `in24` and `in32`, little-endian
+    b"42ni": SampleType("i", 3),
+    b"23ni": SampleType("i", 4),
+}
 
 
-def _aiff(head: bytes) -> Stated | None:
+def _aiff(head: Head) -> Stated | None:
     if head[:4] != b"FORM" or head[8:12] not in (b"AIFF", b"AIFC"):
         return None
-    chunks = {name: (start, size) for name, start, size in _chunks(head, ">")}
+    chunks = {name: (start, size) for name, start, size in islice(_chunks(head, ">"), _MOST_CHUNKS)}
     if b"COMM" not in chunks or b"SSND" not in chunks:
         return None
     common, (sound, size) = chunks[b"COMM"][0], chunks[b"SSND"]
     channels, bits = struct.unpack_from(">H4xH", head, common)
-    coding = head[common + 18 : common + 22].lower() if head[8:12] == b"AIFC" else b"none"
-    if coding in _AIFC_FLOAT_WIDTHS:
-        sample = SampleType("f", _AIFC_FLOAT_WIDTHS[coding], True)
+    coding = bytes(head[common + 18 : common + 22]).lower() if head[8:12] == b"AIFC" else b"none"
+    if coding in _AIFC_OF_ONE_WIDTH:
+        sample = _AIFC_OF_ONE_WIDTH[coding]
     else:
         sample = SampleType(_AIFC_TYPES.get(coding, ""), (bits + 7) // 8, coding != b"sowt")
     (skip,) = struct.unpack_from(">I", head, sound)
@@ -115,9 +125,10 @@ def _pnm(head: bytes) -> Stated | None:
     return Stated(header.end(), ENDLESS, sample, usable_grid(3 if kind == 6 else 1, columns))
 
 
-def read_header(head: bytes) -> Stated | None:
+def read_header(head: bytes, rest: Head = b"") -> Stated | None:
+    """`rest` is more of the same file from its start, if that is at hand: AIFF may describe its sound after it."""
     try:
-        stated = _wave(head) or _aiff(head) or _npy(head) or _pnm(head)
+        stated = _wave(head) or _aiff(max(head, rest, key=len)) or _npy(head) or _pnm(head)
     except struct.error:  # the header is cut short
         return None
     return stated if stated is not None and stated.type.is_valid else None

@@ -19,7 +19,8 @@ from nmlzip.methods.base import Coded
 from nmlzip.methods.shared.geometry import Grid, SampleRange, SampleType
 from nmlzip.methods.shared.part import Part, or_stored
 from nmlzip.methods.shared.samples import Samples
-from nmlzip.models.base import Account, Block, Details, Model
+from nmlzip.models.base import Account, Details, Model
+from nmlzip.models.cutting import Block
 from nmlzip.models.options import Options, ReportOptions
 
 _BLOCK_SIZE: Final = 1 << 23

@@ -10,7 +10,7 @@ from nmlzip.coding import watch
 from nmlzip.exact.alphabets import Alphabet
 from nmlzip.kernels.calling import Kernel
 from nmlzip.methods.base import Bytes
-from nmlzip.models.base import Block
+from nmlzip.models.cutting import Block
 from nmlzip.theory.lengths import Histogram, Integers, tally
 from nmlzip.theory.regret import PSEUDOCOUNTS
 from nmlzip.theory.sequences import Counts

@@ -14,7 +14,8 @@ from nmlzip.exact.ctw.trees import HIGHEST_DEPTH, Sizes, Trees
 from nmlzip.kernels.calling import Kernel
 from nmlzip.methods.base import NO_SIDE_INPUTS, Bytes, Coded, Method, SideInputs
 from nmlzip.methods.registry import MethodId
-from nmlzip.models.base import Account, Block, Model
+from nmlzip.models.base import Account, Model
+from nmlzip.models.cutting import Block
 from nmlzip.models.options import Options
 from nmlzip.theory.lengths import Integers
 from nmlzip.theory.special import Floats

@@ -78,7 +78,7 @@ class Runs(Method):
         return 2 * size + declared_memory(recipe)
 
     def undeclared_memory(self, body: Reader, size: int) -> int:
-        return _read_runs(body, size).undeclared_memory()
+        return _read_runs(body, size).survey()[0]
 
     def decode(self, body: Reader, size: int, side: SideInputs = NO_SIDE_INPUTS) -> Bytes:
         return np.concatenate(_read_runs(body, size).decode(side))

@@ -19,7 +19,8 @@ from nmlzip.kernels.calling import Kernel
 from nmlzip.kernels.state import State
 from nmlzip.methods.base import NO_SIDE_INPUTS, Bytes, Coded, Method, SideInputs
 from nmlzip.methods.registry import MethodId
-from nmlzip.models.base import Account, Block, Model
+from nmlzip.models.base import Account, Model
+from nmlzip.models.cutting import Block
 from nmlzip.models.options import MAX_BLOCK_SIZE, Options
 
 DEFAULT_ORDER: Final = 2

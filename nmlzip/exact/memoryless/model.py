@@ -10,8 +10,9 @@ from nmlzip.coding.meter import Meter
 from nmlzip.exact import alphabets, common
 from nmlzip.exact.memoryless import coins, counted
 from nmlzip.methods.base import Coded
-from nmlzip.models.base import Account, Block, Model
-from nmlzip.models.options import Options, for_report
+from nmlzip.models.base import Account, Model
+from nmlzip.models.cutting import Block
+from nmlzip.models.options import Options
 from nmlzip.theory.coins import GRIDS
 
 _ABOVE_ORDER_ZERO: Final = {
@@ -51,8 +52,7 @@ class Memoryless(Model):
 
 
 def _settle_class(options: Options) -> Options:
-    prior = for_report(options).prior
-    if prior is not None and options.coins is None:
+    if options.prior is not None and options.coins is None:
         raise ValueError("a prior weighs the coins of a class, so it needs a class too, such as 0.2,0.4,0.6,0.8")
     if options.coins is None and options.grid is None:
         if options.model == "bayes":
@@ -66,14 +66,13 @@ def _settle_class(options: Options) -> Options:
         raise ValueError(f"there is no grid {options.grid!r}; choose from {', '.join(GRIDS)}")
     if options.coins is None:
         return replace(options, alphabet="bits")
-    members, settled_prior = coins.settle(options.coins, prior)
-    options = replace(options, alphabet="bits", coins=members)
-    return options if prior is None else for_report(options, prior=settled_prior)
+    members, prior = coins.settle(options.coins, options.prior)
+    return replace(options, alphabet="bits", coins=members, prior=prior)
 
 
 def _coin_code(options: Options, block: Block) -> coins.CoinCode:
     alphabet = alphabets.alphabet_for(options, block.data)
-    return coins.CoinCode(options.grid or options.model, options.coins or (), for_report(options).prior, alphabet)
+    return coins.CoinCode(options.grid or options.model, options.coins or (), options.prior, alphabet)
 
 
 NML = Memoryless()  # the options name the code

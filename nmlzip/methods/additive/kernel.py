@@ -9,20 +9,17 @@ from nmlzip.coding.intervals import note, quantile
 from nmlzip.kernels.jit import Record, Span, divide, eight_bytes, inline, pick, prefetch, shift_down, swap_bytes
 from nmlzip.kernels.lanes import (
     Lanes,
-    ancestors,
     count_true,
-    lane_numbers,
     load_wide,
     reinterpret,
     saturating_sum,
     store,
     upper_product,
-    where,
 )
 from nmlzip.methods.additive.state import CELL_BITS, CERTAIN, LENGTH_CLASSES, LONG_MATCH, PRECISION, STATES, WAYS
 from nmlzip.methods.shared.cursors import in_turns
 from nmlzip.methods.shared.hashes import SCATTER, STIR
-from nmlzip.methods.shared.narrowing import NARROWEST, settle
+from nmlzip.methods.shared.narrowing import NARROWEST, lower_edges, settle
 from nmlzip.methods.shared.tree import INNER, SYMBOL_ROW
 from nmlzip.methods.shared.turns import PAD
 
@@ -95,19 +92,6 @@ def squash(logit: Lanes) -> Lanes:
     size = logit ^ is_negative  # below 2**15, so the shift by its whole bits is at most 15
     lesser = reinterpret(CERTAIN // 2 - (size & 2047) * 4, np.uint16) >> reinterpret(size >> 11, np.uint16)
     return reinterpret(lesser, np.int16) ^ (is_negative ^ -1) & CERTAIN - 1
-
-
-@inline
-def lower_edges(p_one: Lanes) -> Lanes:
-    """Where each symbol's share starts: all lanes walk down the tree at once. Each gets one unit to begin with."""
-    chances = reinterpret(p_one, np.uint16) << 1
-    symbols = lane_numbers(chances)
-    edges, widths, bit = symbols, symbols * 0 + (CERTAIN - WAYS), WAYS
-    for chance in ancestors(chances):
-        bit >>= 1
-        is_one, ones = symbols & bit != 0, upper_product(widths, chance)
-        edges, widths = where(is_one, edges + (widths - ones), edges), where(is_one, ones, widths - ones)
-    return edges
 
 
 @inline

@@ -12,8 +12,9 @@ from nmlzip.methods.additive import state
 from nmlzip.methods.additive.recipe import Recipe, Settings
 from nmlzip.methods.additive.state import CERTAIN, GRADES, HISTORIES, WAYS
 from nmlzip.methods.base import Bytes
+from nmlzip.methods.shared.features import byte_mask
 from nmlzip.methods.shared.tree import signs
-from nmlzip.methods.shared.turns import PAD, STRIPE, attach_data, byte_mask
+from nmlzip.methods.shared.turns import PAD, STRIPE, attach_data
 from nmlzip.methods.shared.x86 import transitions
 
 KERNEL: Final = Kernel("nmlzip.methods.additive.kernel", "code_chunk")

@@ -8,12 +8,12 @@ from nmlzip.coding import watch
 from nmlzip.coding.fields import Reader, varint
 from nmlzip.coding.meter import Meter, add_totals, meter_like
 from nmlzip.errors import DamagedError
-from nmlzip.methods.base import NO_SIDE_INPUTS, Bytes, Coded, Method, SideInputs
+from nmlzip.methods.base import NO_SIDE_INPUTS, Bytes, Coded, SideInputs
 from nmlzip.methods.dna.bases import Recipe, decode_bases, encode_bases
 from nmlzip.methods.dna.letters import Letters, are_bases, join_letters, split_letters
 from nmlzip.methods.dna.lines import Lines, Role, join_lines, roles_of, split_lines
 from nmlzip.methods.registry import MethodId
-from nmlzip.methods.shared.bundle import MIXED_METHODS, Bundle, declared_memory, read_bundle, write_bundle
+from nmlzip.methods.shared.bundle import MIXED_METHODS, Bundle, Transform, declared_memory, read_bundle, write_bundle
 from nmlzip.methods.shared.part import Part
 
 _SIDE_STREAMS: Final = 5
@@ -88,7 +88,7 @@ def _read_streams(body: Reader, size: int) -> Bundle:
     return streams
 
 
-class Dna(Method):
+class Dna(Transform):
     def describe(self, recipe: Reader) -> str:
         return "dna"
 
@@ -96,9 +96,9 @@ class Dna(Method):
         model, _, count = _read_recipe(recipe, size)
         return dna_memory(size, max(model.memory(count), declared_memory(recipe)))
 
-    def undeclared_memory(self, body: Reader, size: int) -> int:
+    def bundle(self, body: Reader, size: int) -> Bundle:
         _read_recipe(body, size)
-        return _read_streams(body, size).undeclared_memory()
+        return _read_streams(body, size)
 
     def decode(self, body: Reader, size: int, side: SideInputs = NO_SIDE_INPUTS) -> Bytes:
         recipe, is_rna, count = _read_recipe(body, size)

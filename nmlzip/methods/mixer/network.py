@@ -1,112 +1,129 @@
 """A network's description: what it looks at, and how fast it learns."""
 
-import math
+from enum import IntEnum
 from typing import Final, NamedTuple
 
 from nmlzip.coding.fields import Reader
-from nmlzip.errors import UnsupportedError
-from nmlzip.methods.mixer.state import MAX_CONTEXTS, MAX_SELECTORS, Feature
+from nmlzip.methods.mixer.state import MAX_CONTEXTS, MAX_SELECTORS, TRUST_CONTEXTS
+from nmlzip.methods.shared.features import Context, Feature, parse_contexts
 
 
-class Context(NamedTuple):
-    """Some of the last eight bytes (bit 0 is the newest), and up to two features."""
-
-    bytes_back: int = 0
-    first: int = Feature.NONE
-    second: int = Feature.NONE
+def expand(code: int) -> int:
+    """A byte as a tiny float. Up to 16 it is itself; from there the number doubles with every eight codes."""
+    return code if code < 16 else (8 + code % 8) << (code // 8 - 1)
 
 
+class Settings(NamedTuple):
+    """One byte each, in this order. The rates are codes for `expand`."""
+
+    state_rate: int = 44  # these seven are multiplied by the boost
+    gate_rate: int = 64
+    vote_rate: int = 52
+    node_rate: int = 48
+    upper_rate: int = 76
+    final_rate: int = 52
+    curve_rate: int = 78
+    boost: int = 32
+    half_life: int = 108  # of the boost, in steps
+    slot_rate: int = 92
+    own_rate: int = 90
+    record_rate: int = 42
+    cell_rate: int = 68
+    youth: int = 94  # how much faster than its floor a new slot learns
+    first_gate: int = 88  # over the number of contexts
+    first_vote: int = 60
+    sharing: int = 128  # of 256: how much of a mixer's error is the final prediction's, and not its own
+    sure: int = 36  # in 1/16 of a bit: above this trust, a token is first coded as just a hit or a miss
+    match_length: int = 6  # how many bytes are hashed to find a match
+    firm_length: int = 16  # while the match is this long, a shallow network looks for no other
+    recent_length: int = 4  # the bytes hashed for a deep network's second match
+    patience: int = 4  # a match is dropped after this many misses in a row
+    tenure: int = 4  # a slot that was used twice is evicted in one step of 2**tenure
+
+
+_FASTEST: Final = 103  # the highest code whose number fits 16 signed bits
+LOWEST: Final = Settings(*bytes(len(Settings._fields)))._replace(
+    half_life=1, match_length=1, recent_length=1, patience=1
+)
+HIGHEST: Final = Settings(*[_FASTEST] * len(Settings._fields))._replace(
+    half_life=200, sharing=255, sure=255, match_length=16, firm_length=255, recent_length=8, patience=32, tenure=8
+)
 _LAST_CONTEXT: Final = Context(255, max(Feature), max(Feature))
 
 
-def parse_contexts(text: str) -> tuple[Context, ...]:
-    """Read `12 3+word`: contexts apart, their parts joined by `+`, and a digit for each byte back. `0` is no byte."""
+class Structure(IntEnum):
+    """What the features PLACE, SPOT, BEFORE and AROUND follow."""
 
-    def context(parts: list[str]) -> Context:
-        digits = "".join(part for part in parts if part.isdigit())
-        features = (Feature[part.upper()] for part in parts if not part.isdigit())
-        return Context(sum(1 << int(digit) >> 1 for digit in digits), *features)
+    NONE = 0
+    RECORDS = 1  # of the recipe's `period` bytes
+    FIELDS = 2  # separated by the byte `period`
+    X86 = 3
+    ARM64 = 4
 
-    return tuple(context(word.split("+")) for word in text.split())
-
-
-def _rate_of(code: int) -> float:
-    """A byte as a tiny float: five bits of exponent, three of fraction."""
-    return math.ldexp(8 + (code & 7), (code >> 3) - 26)
-
-
-def _code_of(rate: float) -> int:
-    fraction, exponent = math.frexp(rate)
-    return 8 * (exponent + 21) + round(16 * fraction)
-
-
-class Rates(NamedTuple):
-    """The fields' order and the defaults, which presets rely on, are part of the format."""
-
-    rate: float = 0.002  # after `steps` steps the network learns at rate * (1 + boost / (1 + steps * decay))
-    boost: float = 6
-    decay: float = 2e-5
-    row_rate: float = 6  # these six are multiples of that
-    match_rate: float = 8
-    bias_rate: float = 4
-    upper_rate: float = 1.5
-    final_rate: float = 0.3
-    curve_rate: float = 6
-    sharing: float = 0.3  # how much of a mixer's error is the final prediction's, and not its own
-    count_offset: float = 1.3  # a counter moves 1 / (count + offset) of the way; 2 would be KT
-    record_rate: float = 0.02  # these two train the trust in a match
-    cell_rate: float = 0.25
-    sure: float = 4.5  # above this trust, a byte is first coded as just a hit or a miss
-
-
-class Limits(NamedTuple):
-    """Like `Rates`, for whole numbers."""
-
-    count_limit: int = 15
-    match_length: int = 8  # how many bytes are hashed to find a match
-    recent_length: int = 4  # the same for the second match
-    patience: int = 8  # a match is dropped after this many misses in a row
-
-
-LARGEST: Final = Limits(15, 16, 8, 32)
+    @property
+    def has_period(self) -> bool:
+        return self in (Structure.RECORDS, Structure.FIELDS)
 
 
 class Network(NamedTuple):
-    """One selector makes a single layer. With more, the last picks a calibration curve, and those between a mixer."""
+    """With no selector it is shallow. Otherwise the last picks an SSE curve, and each of the others a mixer."""
 
     contexts: tuple[Context, ...]
+    floors: tuple[int, ...]  # for each context: the least rate of its slots, as a code
     selectors: tuple[Context, ...]
-    rates: Rates
-    limits: Limits
+    trust_contexts: tuple[Context, ...]
+    settings: Settings
+    structure: Structure
 
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.contexts), len(self.selectors)
 
+    def first(self, contexts: int, selectors: int) -> "Network":
+        """The network with only its first contexts and mixers, which matter most."""
+        kept = (*self.selectors[: selectors - 1], self.selectors[-1]) if selectors else ()
+        return self._replace(contexts=self.contexts[:contexts], floors=self.floors[:contexts], selectors=kept)
+
     def pack(self) -> bytes:
-        fields = (field for context in self.contexts + self.selectors for field in context)
-        return bytes([*self.shape, *fields, *map(_code_of, self.rates), *self.limits])
+        fields = (field for context in self.contexts + self.selectors + self.trust_contexts for field in context)
+        return bytes([*self.shape, *fields, *self.floors, *self.settings, self.structure])
 
     @staticmethod
     def unpack_shape(recipe: Reader) -> tuple[int, int]:
-        context_count, selector_count = recipe.bounded((1, 1), (MAX_CONTEXTS, MAX_SELECTORS), "the mixer's size")
-        return context_count, selector_count
+        contexts, selectors = recipe.bounded((1, 0), (MAX_CONTEXTS, MAX_SELECTORS), "the mixer's size")
+        return contexts, selectors
 
     @classmethod
     def unpack(cls, recipe: Reader) -> "Network":
-        lists = [
+        contexts, selectors, trust_contexts = (
             tuple(Context(*recipe.bounded(Context(), _LAST_CONTEXT, "a context")) for _ in range(count))
-            for count in cls.unpack_shape(recipe)
-        ]
-        rates = Rates(*map(_rate_of, recipe.take(len(Rates._fields))))
-        limits = Limits(*recipe.bounded(Limits(1, 1, 1, 1), LARGEST, "the mixer"))
-        if rates.count_offset < 1:  # a counter would overshoot
-            raise UnsupportedError("a setting of the mixer")
-        return cls(lists[0], lists[1], rates, limits)
+            for count in (*cls.unpack_shape(recipe), TRUST_CONTEXTS)
+        )
+        floors = recipe.bounded(bytes(len(contexts)), [_FASTEST] * len(contexts), "a context")
+        settings = Settings(*recipe.bounded(LOWEST, HIGHEST, "the mixer"))
+        return cls(
+            contexts,
+            tuple(floors),
+            selectors,
+            trust_contexts,
+            settings,
+            Structure(recipe.choice(len(Structure), "structure number")),
+        )
 
 
-def describe(contexts: str, selectors: str, **settings: float) -> Network:
-    """A network from `parse_contexts`' notation, and any rates and limits. Rates are rounded as a recipe holds them."""
-    limits = Limits(**{name: int(settings.pop(name)) for name in Limits._fields if name in settings})
-    rates = Rates(*(_rate_of(_code_of(rate)) for rate in Rates(**settings)))
-    return Network(parse_contexts(contexts), parse_contexts(selectors), rates, limits)
+def describe(
+    contexts: str, trust_contexts: str, selectors: str = "", settings: str = "", structure: str = "none"
+) -> Network:
+    """A network in the notation of `parse_contexts`, with each context's floor after a slash, as in `1+word/90`.
+
+    The settings are numbers in their order; those at the end may be left out.
+    """
+    names, _, floors = zip(*(word.partition("/") for word in contexts.split()), strict=True)
+    return Network(
+        parse_contexts(" ".join(names)),
+        tuple(int(floor or 80) for floor in floors),
+        parse_contexts(selectors),
+        parse_contexts(trust_contexts),
+        Settings(*map(int, settings.split())),
+        Structure[structure.upper()],
+    )

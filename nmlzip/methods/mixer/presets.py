@@ -1,118 +1,200 @@
-"""Networks that a recipe names by number, one of each depth for each `Kind`. They are part of the format.
+"""The networks that a recipe can name by a number. `benchmarks/tune_mixer.py` found them, most useful context first.
 
-Contexts come in order of importance. benchmarks/tune_mixer.py searches for them and for the rates.
+They are part of the format: a better network is added at the end, and none is ever changed.
 """
 
 from typing import Final
 
 from nmlzip.methods.mixer.network import describe
 
-SHALLOW: Final = (
-    describe(  # prose
-        "1+word 1234 word+word_1 shape 12",
-        "12",
-        rate=0.0012, boost=10, row_rate=3.5, count_offset=1.2, sure=2.6, patience=2,
+_SHALLOW: Final = {
+    "prose": describe(
+        "12 1+word/84 1234 shape/72 123 0",
+        "12345 1234",
+        "",
+        "46 64 58 34 76 52 78 38 90 82 84 46 76 98 88 54 128 36 6 16 4 4 8",
     ),
-    describe(  # wide prose
-        "1234 1+word 12 12345678 shape",
-        "1",
-        rate=0.0012, boost=10, bias_rate=12, count_offset=1.2, record_rate=0.17, cell_rate=0.72, sure=2.6,
-        match_length=12, patience=2,
+    "wide prose": describe(
+        "12 1+word shape/72 1234 1 0/72",
+        "12345 1234",
+        "",
+        "52 70 64 46 76 52 78 32 90 88 88 42 76 94 88 54 128 36 6 16 4 6 8",
     ),
-    describe(  # code
-        "123 1+word shape 123456 1+up+column",
-        "1",
-        decay=6.7e-06, count_offset=1.2, record_rate=0.17, cell_rate=0.72, sure=2.6, count_limit=11, match_length=10,
-        patience=2,
+    "code": describe(
+        "12 1+word/92 1234 shape 123 word+nesting/72",
+        "123 1234",
+        "",
+        "52 70 66 60 76 52 78 32 78 88 84 46 84 94 88 58 128 36 6 16 4 4 5",
     ),
-    describe(  # table
-        "1+word 12+place before+around 123456 spot+before",
-        "spot",
-        boost=10, match_rate=4.7, count_offset=1.2, record_rate=0.17, cell_rate=1.2, sure=3.8, match_length=6,
-        patience=5,
+    "table": describe(
+        "1+spot/72 spot+around 1234 word+place/72 12+place/72 shape/72",
+        "1+spot 1234",
+        "",
+        "56 74 72 54 76 52 78 32 90 88 88 54 84 94 88 64 128 36 10 16 4 1 7",
+        "fields",
     ),
-    describe(  # x86
-        "1+spot spot+around after_2 spot+before place",
-        "place",
-        row_rate=3.5, match_rate=14, record_rate=0.82, cell_rate=1.2, sure=1.8, count_limit=11, match_length=10,
-        patience=5,
+    "x86": describe(
+        "13/72 spot before+place after_2 1+before+around 1+place",
+        "1+before 1234",
+        "",
+        "52 66 64 44 76 52 78 28 102 92 84 54 80 88 88 60 128 36 6 16 4 4 5",
+        "x86",
     ),
-    describe(  # database
-        "after_2 1234 coarse 48 123",
-        "1",
-        rate=0.0034, decay=6.7e-06, bias_rate=6.8, record_rate=0.82, cell_rate=1.2, sure=3.1, count_limit=11,
-        match_length=4,
+    "database": describe(
+        "12/84 coarse after_1 1+word 48 13",
+        "1+after_2 1234",
+        "",
+        "58 70 66 56 76 52 78 32 102 86 80 62 80 98 82 66 128 36 4 16 4 13 5",
     ),
-    describe(  # binary
-        "123 1+alignment coarse 12 34 14 alignment",
-        "alignment",
-        rate=0.0012, row_rate=3.5, match_rate=14, count_offset=1.5, record_rate=0.3, cell_rate=0.72, sure=1.4,
-        match_length=4,
+    "binary": describe(
+        "12 34/84 1+word 23/88 14 1+alignment/72",
+        "12 1234",
+        "",
+        "52 66 70 58 76 52 78 32 102 88 84 42 80 94 82 64 128 36 6 16 4 6 4",
     ),
-    describe(  # records
-        "spot+before 1+word 1+place 5678 before+place",
-        "2",
-        row_rate=3.5, match_rate=4.7, bias_rate=6.8, count_offset=1.2, record_rate=0.28, cell_rate=0.15, sure=3.1,
-        match_length=12, patience=11,
+    "records": describe(
+        "12/72 spot+before place 1+before 5678/72 12345",
+        "1+spot 1234",
+        "",
+        "62 70 64 40 76 52 78 32 98 88 88 66 74 94 82 66 128 36 6 16 4 4 7",
+        "records",
     ),
-)  # fmt: skip
+    "arm64": describe(
+        "1+place place/92 spot+before 48 12+alignment/72 234",
+        "before+place 1234",
+        "",
+        "46 62 70 42 76 52 78 32 96 88 84 54 80 88 88 60 128 36 4 16 4 5 6",
+        "arm64",
+    ),
+    "prose in words": describe(
+        "12 1234 word shape/72 123456 nesting",
+        "123456 1234",
+        "",
+        "42 58 58 46 76 52 78 38 102 90 82 42 66 100 86 60 128 36 8 16 4 4 8",
+    ),
+    "code in words": describe(
+        "12+word 1234 word+shape/72 12345678 0/88 key+nesting",
+        "12+punctuation 1234",
+        "",
+        "52 64 64 50 76 52 78 32 108 90 90 48 78 94 88 60 128 36 10 16 4 3 2",
+    ),
+    "table in words": describe(
+        "1234 1+spot 12345678 spot+around/72 after_2 shape",
+        "spot 1234",
+        "",
+        "54 52 70 48 76 52 78 32 108 92 74 44 76 102 82 66 128 36 16 16 4 1 6",
+        "fields",
+    ),
+}
 
-DEEP: Final = (
-    describe(  # prose
-        "12 1234 1+word word+word_1 shape column+line_start 123456 123 1+nesting 1+up+column 1+word+word_2 word "
-        "guess+trust word+shape 1+punctuation",
-        "12 seen+trust shape 1 recent_guess 12",
-        rate=0.00071, boost=10, row_rate=3.5, upper_rate=2.5, sharing=0.87, count_offset=1.2, sure=6, recent_length=5,
-        patience=2,
+_DEEP: Final = {
+    "prose": describe(
+        "12/60 1234/72 1+word word+word_1 shape/68 123/72 up+column word/88 1+nesting/60 123456 1+word+word_2 "
+        "word+shape/60 0/88 1 1+recent_guess/72 2/72 word+nesting/72 12345/72 23/72 shape 12345678 after_2/72 "
+        "guess+trust/72 word+punctuation/72 guess+recent_guess/72 1+punctuation/72",
+        "12 1234",
+        "1 shape coarse column word 1+trust 12",
+        "22 34 18 30 68 40 84 32 92 92 96 54 68 94 82 66 206 150 14 16 4 1 4",
     ),
-    describe(  # wide prose
-        "1234 1+word 12 12345678 shape 1+up+column word+word_1 1+guess 123456 1+punctuation word+shape "
-        "guess+recent_guess column+line_start 123 guess+trust",
-        "1 seen+trust 2 coarse guess+trust 12",
-        rate=0.00042, boost=10, bias_rate=12, upper_rate=6.8, sharing=0.8, count_offset=1.2, record_rate=0.17,
-        cell_rate=0.72, sure=6, match_length=12, recent_length=2, patience=2,
+    "wide prose": describe(
+        "12 1+word shape/72 1234 1 0/72 word+word_1 123/72 up+column word/88 1+nesting/60 123456 1+word+word_2 "
+        "word+shape/60 1+recent_guess/72 2/72 word+nesting/72 12345/72 23/72 12345678 after_2/72 guess+trust/72",
+        "12345 1234",
+        "1 shape coarse column word 1+trust 12",
+        "22 34 18 30 68 40 84 32 92 92 96 54 68 94 82 66 206 150 14 16 4 1 4",
     ),
-    describe(  # code
-        "123 123456 1+word shape 1+up+column 12+guess 1+key+nesting word+word_1 12345678+far 1+recent_guess "
-        "word+punctuation word 1+after_1 1+word+word_2 word+nesting",
-        "1 seen+trust shape nesting recent_guess 12",
-        rate=0.0012, boost=3.5, decay=6.7e-06, upper_rate=4.3, curve_rate=10, sharing=0.87, count_offset=1.2,
-        record_rate=0.17, cell_rate=0.72, sure=6, count_limit=11, match_length=10, patience=2,
+    "code": describe(
+        "123 123456/72 1+word/88 shape/88 1+up+column 12/72 word+nesting/60 word/88 1+word+word_2/76 "
+        "1+recent_guess/68 1+punctuation/68 word+word_1 1+after_1/68 0/88 word+key 12+guess 1234 "
+        "column+line_start/72 1+after_2 1+key+nesting 12345678+far 12345 1+guess/72 word+key_above guess+trust "
+        "12345678",
+        "12 1234",
+        "1 shape coarse nesting word recent_guess 12",
+        "20 36 24 34 70 38 84 36 104 92 92 54 66 94 84 70 158 150 12 16 3 2 0",
     ),
-    describe(  # table
-        "1+word 12+place before+around 123456 spot+before 1+after_2 shape 1+word+word_2 123 word+word_1 "
-        "1+recent_guess 1+punctuation 1+before+around word+place before",
-        "spot seen+trust place 1+place 2 12",
-        rate=0.00071, boost=10, row_rate=10, match_rate=4.7, upper_rate=4, sharing=0.8, count_offset=1.2,
-        record_rate=0.17, cell_rate=1.2, sure=6, match_length=6, recent_length=5, patience=5,
+    "table": describe(
+        "1+spot/72 spot+around 1234 word+place/72 12+place/72 shape/72 123 123456/72 1+word/88 1+up+column 12/72 "
+        "word+nesting/60 word/88 1+word+word_2/76 1+recent_guess/68 1+punctuation/68 word+word_1 1+after_1/68 "
+        "0/88 word+key 12+guess column+line_start/72",
+        "1+spot 1234",
+        "1 shape coarse nesting word recent_guess 12",
+        "20 36 24 34 70 38 84 36 104 92 92 54 66 94 84 70 158 150 12 16 3 2 0",
+        "fields",
     ),
-    describe(  # x86
-        "1+spot spot+before after_2 spot+around place 1+after_1 coarse 1+recent_guess 23 123456 1+place "
-        "before+place 2 12+guess 12+alignment",
-        "place seen+trust 1+place 2 spot 12",
-        rate=0.0012, row_rate=3.5, match_rate=14, upper_rate=7.4, sharing=0.51, record_rate=0.82, cell_rate=1.2,
-        sure=7.2, count_limit=11, match_length=10, recent_length=3, patience=5,
+    "x86": describe(
+        "13/72 spot before+place after_2 1+before+around 1+place 123 123456/72 1+word/88 shape/88 1+up+column "
+        "12/72 word+nesting/60 word/88 1+word+word_2/76 1+recent_guess/68 1+punctuation/68 word+word_1 "
+        "1+after_1/68 0/88 word+key 12+guess",
+        "1+before 1234",
+        "1 shape coarse nesting word recent_guess 12",
+        "20 36 24 34 70 38 84 36 104 92 92 54 66 94 84 70 158 150 12 16 3 2 0",
+        "x86",
     ),
-    describe(  # database
-        "after_2 1234 coarse 48 123 after_1 1+recent_guess 1+word 1+shape guess+recent_guess 5678 24 word+word_1 "
-        "12+guess 0",
-        "1 seen+trust 2 0 coarse 12",
-        boost=3.5, decay=6.7e-06, bias_rate=6.8, upper_rate=4.3, curve_rate=10, sharing=0.51, record_rate=0.82,
-        cell_rate=1.2, sure=7.2, count_limit=11, match_length=6, recent_length=5,
+    "database": describe(
+        "12/84 coarse after_1 1+word 48 13 123 123456/72 shape/88 1+up+column word+nesting/60 word/88 "
+        "1+word+word_2/76 1+recent_guess/68 1+punctuation/68 word+word_1 1+after_1/68 0/88 word+key 12+guess 1234 "
+        "column+line_start/72",
+        "1+after_2 1234",
+        "1 shape coarse nesting word recent_guess 12",
+        "20 36 24 34 70 38 84 36 104 92 92 54 66 94 84 70 158 150 12 16 3 2 0",
     ),
-    describe(  # binary
-        "123 1+alignment coarse 12 34 14 alignment 0 1+shape 2 1 48 after_2 1+recent_guess 23",
-        "alignment seen+trust 1 2 0 12",
-        rate=0.00071, row_rate=3.5, match_rate=14, upper_rate=6.8, sharing=0.8, count_offset=1.5, record_rate=0.3,
-        cell_rate=0.72, sure=6, match_length=4,
+    "binary": describe(
+        "123 1+alignment/68 12 34/92 14 1/88 guess+recent_guess 2/88 5678/92 coarse guess+trust/92 after_2 "
+        "1+after_1 23/88 48 13/88 1+recent_guess 1+word 12+guess alignment 24 3456",
+        "12 1234",
+        "1 2 coarse recent_guess alignment after_1 12",
+        "30 40 32 36 74 38 84 32 114 86 92 50 60 94 84 70 182 150 14 16 5 4 1",
     ),
-    describe(  # records
-        "spot+before 1+word 1+place 5678 before+place 123 before 1+shape place 1+before+around 3456 1+spot "
-        "12+place 1+recent_guess 1+before",
-        "2 seen+trust place 0 1+trust 12",
-        rate=0.00071, match_rate=4.7, bias_rate=6.8, upper_rate=4, sharing=0.8, count_offset=1.2, record_rate=0.28,
-        cell_rate=0.15, sure=6, match_length=12, patience=11,
+    "records": describe(
+        "12/72 spot+before place 1+before 5678/72 12345 123 123456/72 1+word/88 shape/88 1+up+column "
+        "word+nesting/60 word/88 1+word+word_2/76 1+recent_guess/68 1+punctuation/68 word+word_1 1+after_1/68 "
+        "0/88 word+key 12+guess 1234",
+        "1+spot 1234",
+        "1 shape coarse nesting word recent_guess 12",
+        "20 36 24 34 70 38 84 36 104 92 92 54 66 94 84 70 158 150 12 16 3 2 0",
+        "records",
     ),
-)  # fmt: skip
+    "arm64": describe(
+        "1+place place/92 spot+before 48 12+alignment/72 234 123 123456/72 1+word/88 shape/88 1+up+column 12/72 "
+        "word+nesting/60 word/88 1+word+word_2/76 1+recent_guess/68 1+punctuation/68 word+word_1 1+after_1/68 "
+        "0/88 word+key 12+guess",
+        "before+place 1234",
+        "1 shape coarse nesting word recent_guess 12",
+        "20 36 24 34 70 38 84 36 104 92 92 54 66 94 84 70 158 150 12 16 3 2 0",
+        "arm64",
+    ),
+    "prose in words": describe(
+        "12 1234 word shape/72 123456 nesting 1+word word+word_1 123/72 up+column 1+nesting/60 1+word+word_2 "
+        "word+shape/60 0/88 1 1+recent_guess/72 2/72 word+nesting/72 12345/72 23/72 12345678 after_2/72",
+        "123456 1234",
+        "1 shape coarse column word 1+trust 12",
+        "22 34 18 30 68 40 84 32 92 92 96 54 68 94 82 66 206 150 14 16 4 1 4",
+    ),
+    "code in words": describe(
+        "12+word 1234 word+shape/72 12345678 0/88 key+nesting 123 123456/72 1+word/88 shape/88 1+up+column 12/72 "
+        "word+nesting/60 word/88 1+word+word_2/76 1+recent_guess/68 1+punctuation/68 word+word_1 1+after_1/68 "
+        "word+key 12+guess column+line_start/72",
+        "12+punctuation 1234",
+        "1 shape coarse nesting word recent_guess 12",
+        "20 36 24 34 70 38 84 36 104 92 92 54 66 94 84 70 158 150 12 16 3 2 0",
+    ),
+    "table in words": describe(
+        "1234 1+spot 12345678 spot+around/72 after_2 shape 123 123456/72 1+word/88 1+up+column 12/72 "
+        "word+nesting/60 word/88 1+word+word_2/76 1+recent_guess/68 1+punctuation/68 word+word_1 1+after_1/68 "
+        "0/88 word+key 12+guess column+line_start/72",
+        "spot 1234",
+        "1 shape coarse nesting word recent_guess 12",
+        "20 36 24 34 70 38 84 36 104 92 92 54 66 94 84 70 158 150 12 16 3 2 0",
+        "fields",
+    ),
+}
 
-PRESETS: Final = SHALLOW + DEEP
+PRESETS: Final = (*_SHALLOW.values(), *_DEEP.values())
+PRESET_KINDS: Final = (*_SHALLOW, *_DEEP)
+
+
+def preset_number(kind: str, is_deep: bool) -> int:
+    return PRESET_KINDS.index(kind, len(_SHALLOW) * is_deep)
+
+
+LIST_PRESET: Final = preset_number("prose", is_deep=False)  # codes a vocabulary's list

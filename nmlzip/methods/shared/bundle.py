@@ -1,5 +1,6 @@
 """A body made of other methods' bodies: a directory with their recipes, and then their payloads."""
 
+from abc import abstractmethod
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Final, NamedTuple
@@ -9,14 +10,16 @@ import numpy as np
 from nmlzip.coding.fields import Reader, varint
 from nmlzip.errors import DamagedError
 from nmlzip.methods import registry
-from nmlzip.methods.base import RECIPE_PREFIX, Bytes, Salvaged, SideInputs
+from nmlzip.methods.base import RECIPE_PREFIX, Bytes, Method, Salvaged, Share, SideInputs
 from nmlzip.methods.registry import MethodId
 from nmlzip.methods.shared.part import Part
 
 _MOST_PARTS: Final = 1 << 14  # enough for the largest block, with a part for every 4 KiB
 MEMORY_UNIT: Final = 1 << 20
 _LARGEST_MEMORY: Final = (1 << 14) - 1  # in units: two bytes of a recipe
-MIXED_METHODS: Final = (MethodId.STORED, MethodId.MIXER, MethodId.ADDITIVE)  # those that take any bytes
+MIXED_METHODS: Final = (MethodId.STORED, MethodId.OLD_MIXER, MethodId.ADDITIVE, MethodId.MIXER)  # they take any bytes
+DEEPEST: Final = 5  # of bundles within bundles
+_MOST_NESTED_BYTES: Final = 1 << 30  # of all the parts of a block, at every depth
 
 
 class Entry(NamedTuple):
@@ -42,19 +45,37 @@ class Entry(NamedTuple):
                 return registry.method(self.method).salvage(self.body, self.size, side)
         return Salvaged.prefix(np.zeros(0, np.uint8), self.size)
 
-    def memory(self) -> int:
+    def survey(self, depth: int = 0) -> tuple[int, int]:
+        """The memory that decoding needs, and the bytes that it makes at all depths."""
         method = registry.method(self.method)
         stated = method.memory(Reader(self.body[:RECIPE_PREFIX]), self.size)
-        return stated + method.undeclared_memory(Reader(self.body), self.size)
+        if not isinstance(method, Transform):
+            return stated + method.undeclared_memory(Reader(self.body), self.size), self.size
+        undeclared, nested = method.bundle(Reader(self.body), self.size).survey(depth + 1)
+        return stated + undeclared, self.size + nested
+
+    def shares(self) -> list[Share]:
+        return registry.method(self.method).shares(Reader(self.body), self.size)
 
 
 class Bundle(NamedTuple):
     declared_memory: int
     entries: list[Entry]
 
-    def undeclared_memory(self) -> int:
-        """The writer's figure is only a forecast: a later decoder may need more, and a forger may state less."""
-        return max([0, *(entry.memory() - self.declared_memory for entry in self.entries)])
+    def survey(self, depth: int = 0) -> tuple[int, int]:
+        """The memory needed beyond the declared, and the bytes made. This bounds nesting, so it comes before decoding.
+
+        The writer's figure is only a forecast: a later decoder may need more, and a forger may state less.
+        """
+        if depth >= DEEPEST:
+            raise DamagedError("a block's parts are nested too deeply")
+        memory = total = 0
+        for entry in self.entries:
+            needed, nested = entry.survey(depth)
+            memory, total = max(memory, needed - self.declared_memory), total + nested
+        if total > _MOST_NESTED_BYTES:
+            raise DamagedError("a block's parts expand too far")
+        return memory, total
 
     def decode(self, side: SideInputs) -> list[Bytes]:
         return [entry.decode(side) for entry in self.entries]
@@ -64,11 +85,21 @@ class Bundle(NamedTuple):
         return [entry.salvage(side) for entry in self.entries]
 
 
-def write_bundle(parts: Sequence[Part]) -> tuple[bytes, bytes]:
-    """The directory and the payloads."""
-    needed = max(Entry(coded.method, size, coded.recipe + coded.payload).memory() for size, coded, _ in parts)
+class Transform(Method):
+    """A method that splits a block into streams, each coded by a method of its own."""
+
+    @abstractmethod
+    def bundle(self, body: Reader, size: int) -> Bundle: ...
+
+    def undeclared_memory(self, body: Reader, size: int) -> int:
+        return self.bundle(body, size).survey()[0]
+
+
+def write_bundle(parts: Sequence[Part], own_fields: bytes = b"") -> tuple[bytes, bytes]:
+    """The directory and the payloads. A method's own fields may follow the memory, which must lie near the start."""
+    needed = max(Entry(coded.method, size, coded.recipe + coded.payload).survey()[0] for size, coded, _ in parts)
     # With the margin, `-l` still states enough for a later decoder that needs a little more than this one.
-    fields = [varint((needed + needed // 8) // MEMORY_UNIT + 2), varint(len(parts))]
+    fields = [varint((needed + needed // 8) // MEMORY_UNIT + 2), own_fields, varint(len(parts))]
     for size, coded, _ in parts:
         fields += bytes([coded.method]), varint(size)
         if coded.method != MethodId.STORED:
@@ -81,9 +112,12 @@ def declared_memory(recipe: Reader) -> int:
     return recipe.varint(_LARGEST_MEMORY) * MEMORY_UNIT
 
 
-def read_bundle(body: Reader, methods: Collection[int], room: int) -> Bundle:
-    """The parts may use only `methods`, and hold `room` bytes between them. The payloads may be cut short."""
-    memory = declared_memory(body)
+def read_bundle(body: Reader, methods: Collection[int], room: int, memory: int | None = None) -> Bundle:
+    """The parts may use only `methods`, and hold `room` bytes between them. The payloads may be cut short.
+
+    A method with fields of its own has read the memory already.
+    """
+    memory = declared_memory(body) if memory is None else memory
     directory = []
     for _ in range(body.varint(_MOST_PARTS)):
         method, size = body.byte(), body.varint(room)

@@ -33,7 +33,7 @@ def in_turns(begin: Step, sure_step: Step, full_step: Step) -> Callable[..., int
     def code_chunk(coder: Record, decoding: bool, m: Record, c: Record, other: Record, *options: bool) -> int:
         """Pass one cursor twice to code the data in order."""
         if m.is_x86 and not decoding and m.claimed == PAD:
-            convert_addresses(m.source, 0, m.end - PAD, m.x86, False)
+            convert_addresses(m.source, 0, m.end - PAD, 0, m.x86, False)
         if m.turn != c.number:  # where a chunk ends must not change who is next
             c, other = other, c
         for _ in range(MOST_STEPS):
@@ -49,7 +49,7 @@ def in_turns(begin: Step, sure_step: Step, full_step: Step) -> Callable[..., int
             elif other.position == other.end:
                 commit(coder, decoding, m.start, m.width)
                 if m.is_x86 and decoding:
-                    convert_addresses(m.history, PAD, m.end - PAD, m.x86, True)
+                    convert_addresses(m.history, PAD, m.end - PAD, 0, m.x86, True)
                 return m.end - PAD
         m.turn = c.number
         return max(m.claimed - PAD - 2 * STRIPE, 0)

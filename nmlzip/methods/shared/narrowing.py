@@ -10,7 +10,17 @@ import numpy as np
 from nmlzip.coding.coder import PRECISION, UNITS
 from nmlzip.coding.intervals import commit_if, note, quantile
 from nmlzip.kernels.jit import Record, inline, pick
-from nmlzip.kernels.lanes import Lanes, convert, store
+from nmlzip.kernels.lanes import (
+    WIDE_LANES,
+    Lanes,
+    ancestors,
+    convert,
+    lane_numbers,
+    reinterpret,
+    store,
+    upper_product,
+    where,
+)
 
 NARROWEST: Final = 1 << 15
 CERTAIN: Final = 1 << PRECISION
@@ -67,3 +77,16 @@ def code_miss(coder: Record, decoding: bool, m: Record, p_hit: np.float32, is_mi
         note(coder, position, np.float64(1 - p_hit if is_miss else p_hit), 2 * UNITS // m.width)
     settle(coder, decoding, m, start, width)
     return is_miss
+
+
+@inline
+def lower_edges(p_one: Lanes) -> Lanes:
+    """Where each symbol's share starts: all lanes walk down the tree at once. Each gets one unit to begin with."""
+    chances = reinterpret(p_one, np.uint16) << 1
+    symbols = lane_numbers(chances)
+    edges, widths, bit = symbols, symbols * 0 + ((1 << 15) - WIDE_LANES), WIDE_LANES
+    for chance in ancestors(chances):
+        bit >>= 1
+        is_one, ones = symbols & bit != 0, upper_product(widths, chance)
+        edges, widths = where(is_one, edges + (widths - ones), edges), where(is_one, ones, widths - ones)
+    return edges

@@ -19,7 +19,7 @@ _WIDEST_SYMBOL: Final = 8  # two different samples, or filtered addresses, may s
 
 
 class _Cursors(NamedTuple):
-    """How far the cursors of `cursors.py` have come, in positions of the model's history."""
+    """How far a mixer's cursors have come, in positions of the model's history."""
 
     model: State
     claimed: int
@@ -36,7 +36,7 @@ class _Cursors(NamedTuple):
             known[position:end] = False
         known = known[address_of(data) - address_of(history) :][: len(data)]
         # The address filter is undone in one walk, which loses its step at the first gap.
-        return _prefix(known) if self.model["is_x86"] else known
+        return _prefix(known) if "is_x86" in self.model.structure.fields and self.model["is_x86"] else known
 
 
 class _Attempt(Reader):
@@ -54,7 +54,7 @@ class _Attempt(Reader):
 
     def _note_cursors(self, arguments: Sequence[object]) -> bool:
         model, *others = arguments
-        if not (isinstance(model, State) and {"claimed", "history", "is_x86"} <= model.structure.fields.keys()):
+        if not (isinstance(model, State) and {"claimed", "history"} <= model.structure.fields.keys()):
             return False
         cursors = [each for each in others if isinstance(each, State)]
         self.cursors = _Cursors(model, model["claimed"], [(each["position"], each["end"]) for each in cursors])

@@ -29,11 +29,6 @@ TURNS: Final[dict[str, str | tuple[str, int] | Pointer]] = {
 }
 
 
-def byte_mask(bytes_back: int) -> int:
-    """Widen each of the low 8 bits to a byte."""
-    return int.from_bytes(bytes(255 * (bytes_back >> back & 1) for back in range(8)), "little", signed=True)
-
-
 def attach_data(model: State, size: int, source: Bytes, overrun: int = 0) -> None:
     """Give the cursors their source, and a history that may be read `overrun` bytes past its padding."""
     model["end"], model["history"] = PAD + size, np.zeros(size + 2 * PAD + overrun, np.uint8)

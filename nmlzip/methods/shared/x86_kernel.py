@@ -18,7 +18,7 @@ def next_stage(transitions: Span, stage: int, byte: int) -> int:
 
 
 @inline
-def convert_addresses(data: Span, start: int, size: int, transitions: Span, undo: bool) -> None:
+def convert_addresses(data: Span, start: int, size: int, address: int, transitions: Span, undo: bool) -> None:
     """In place: calls and RIP-relative operands get absolute addresses, so that uses of one target look alike.
 
     The walk never depends on an operand's bytes, so it meets the same operands in both directions.
@@ -27,7 +27,7 @@ def convert_addresses(data: Span, start: int, size: int, transitions: Span, undo
     for position in range(size - 4):
         byte = data[start + position]
         if (stage == OPCODE) & (byte == CALL) | (stage & 7 == MODRM) & (byte & 0xC7 == 5):
-            convert_address(data, start + position + 1, position + 1, undo)
+            convert_address(data, start + position + 1, address + position + 1, undo)
         stage = next_stage(transitions, stage, byte)
 
 

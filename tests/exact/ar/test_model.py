@@ -14,7 +14,7 @@ from nmlzip.exact.ar.method import WITH_INTERCEPT, Recipe, encode_autoregression
 from nmlzip.exact.ar.model import MODEL
 from nmlzip.methods.registry import MethodId, method
 from nmlzip.methods.shared.geometry import Grid, SampleRange, SampleType
-from nmlzip.models.base import Block
+from nmlzip.models.cutting import Block
 from nmlzip.models.options import Options
 from nmlzip.models.registry import settle
 from nmlzip.theory.autoregression import lengths_by_order

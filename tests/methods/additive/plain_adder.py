@@ -7,8 +7,8 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from tests.methods.mixer.plain_features import K1, K2, LETTERS, wrap
-from tests.methods.mixer.plain_mixer import Intervals, masked, sign, symbol_of, take_turns, top, unfilter
+from tests.methods.legacy.plain_mixer import Intervals, masked, sign, symbol_of, take_turns, top, unfilter
+from tests.methods.plain_features import K1, K2, LETTERS, wrap
 
 SLOWNESS = [10, 13, 16, 16, 19, 25, 34, 34]
 AGAIN = [1, 3, 5, 4, 4, 7, 5, 7]

@@ -3,7 +3,7 @@ from contextlib import suppress
 import numpy as np
 import pytest
 
-from nmlzip.detect.dna import looks_like_dna
+from nmlzip.detect.dna import share_of_bases
 from nmlzip.errors import DamagedError
 from nmlzip.methods.dna.letters import join_letters, split_letters
 from nmlzip.methods.dna.lines import join_lines, split_lines
@@ -94,7 +94,7 @@ def test_damaged_streams_are_refused_or_stay_within_the_size():
 def test_dna_is_known_by_its_lines():
     sequence = letters(bases(50_000))
     for data in sequence, fasta(sequence.lower()), fasta(sequence).replace(b"\n", b"\r\n"), fastq(300):
-        assert looks_like_dna(as_bytes(data))
+        assert share_of_bases(as_bytes(data)) > 0.4
     alignments = b"".join(b"read\t%b\t*\n" % sequence[at : at + 100] for at in range(0, 50_000, 100))
     for data in words(50_000), noise(50_000), alignments:
-        assert not looks_like_dna(as_bytes(data))
+        assert share_of_bases(as_bytes(data)) < 0.1

@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 
-from nmlzip.detect.packed.tracker import SMALLEST_BUDGET, Cutter
+from nmlzip.detect.packed.tracker import SMALLEST_BUDGET, Tracker
 from nmlzip.detect.packed.unpacking import unpack
 from nmlzip.errors import NMLZipError
 from nmlzip.methods.packed.layers import Streams, join, join_prefix
@@ -33,7 +33,7 @@ def mutated(generator, data):
 def fuzz_finders(generator, data):
     """Whatever is found must come back, from all of `plain` and from its start."""
     data = as_bytes(mutated(generator, data)[generator.choice([0, 0, 0, 9]) :])
-    found = Cutter(SMALLEST_BUDGET).cut(data).found if len(data) and generator.random() < 0.3 else None
+    found = Tracker(SMALLEST_BUDGET).cut(data).found if len(data) and generator.random() < 0.3 else None
     if unpacked := unpack(data, found=found):
         streams = unpacked.streams
         assert np.array_equal(join(streams, len(data), unpacked.room), data)

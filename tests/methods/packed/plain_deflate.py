@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from types import SimpleNamespace
 
-from tests.methods.mixer.plain_mixer import Intervals
+from tests.methods.legacy.plain_mixer import Intervals
 from tests.methods.packed.bits import DISTANCES, FIXED, LENGTHS, ORDER, RUNS, Bits, Header, length_symbol, symbol_in
 
 SETTINGS = "kind bits reach first depth nice lazy good shortest too_far inserts tail forgets foresight"

@@ -9,7 +9,7 @@ from nmlzip.methods.samples.method import METHOD
 from nmlzip.methods.shared.geometry import Grid, SampleRange
 from nmlzip.mix.levels import LEVELS
 from nmlzip.mix.sample_recipes import encode_range
-from nmlzip.models.base import HEAD_SIZE, Block
+from nmlzip.models.cutting import HEAD_SIZE, Block
 from nmlzip.models.options import Options
 from tests.arrays import as_bytes
 

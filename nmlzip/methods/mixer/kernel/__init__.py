@@ -1,1 +1,1 @@
-"""The mixer's compiled half. `loop.code_chunk` is the way in."""
+"""The mixer's compiled half. `m` is the mixer's state, `c` a cursor's, and `loop.py` puts the steps together."""

@@ -1,79 +1,94 @@
-"""What a deep network adds: a mixer for each further selector, a mixer of those, and a calibration curve."""
+"""What a deep network adds: a mixer for each selector but the last, a mixer of those, and an SSE stage.
 
-import numpy as np
+Each of them starts at zero and learns a correction, so a set of weights that has never been selected does no harm.
+"""
 
-from nmlzip.kernels.jit import Record, inline
-from nmlzip.kernels.lanes import LANES, Lanes, load, maximum, minimum, repeat, store
-from nmlzip.methods.mixer.kernel.parsing import publish
-from nmlzip.methods.mixer.kernel.slots import selection
-from nmlzip.methods.mixer.state import EXTRA_INPUTS, FINER_CURVES, MAX_SELECTORS, Feature
-from nmlzip.methods.shared.logistic import add_to, squash
+from typing import Final
 
-# Where a curve's weights lie, after its constant.
-SLOPE, MIDDLE, PER_CURVE = range(LANES, 4 * LANES, LANES)
+from nmlzip.kernels.jit import Record, inline, shift_down
+from nmlzip.kernels.lanes import Lanes, load_wide, maximum, minimum, rounded_product, saturating_sum, store
+from nmlzip.methods.mixer.kernel.arithmetic import (
+    CURVE,
+    FINAL,
+    UPPER,
+    add_to,
+    descend_gradient,
+    refined,
+    scaled,
+    squash,
+)
+from nmlzip.methods.mixer.kernel.base_layer import symbol_of
+from nmlzip.methods.mixer.kernel.contexts import context_hash
+from nmlzip.methods.mixer.state import EXTRA_INPUTS, FINER_CURVES, FIRST_SELECTOR, MAX_SELECTORS, STATES, WAYS
+from nmlzip.methods.shared.features import Feature
+from nmlzip.methods.shared.parsing import publish
+
+SLOPE, MIDDLE, PER_CURVE = range(WAYS, 4 * WAYS, WAYS)  # where a curve's weights lie, after its constant
+BEND: Final = 3000  # the logit at which a curve may bend
 
 
 @inline
-def gather_inputs(m: Record, c: Record, base: Lanes) -> None:
-    """After the contexts' logits and the match's vote come the second match's vote, the base logit and a constant."""
-    seen = 0
-    for index in range(m.contexts):
-        seen += m.rows[index] & 0xF0 != 0  # its history
+def selection(m: Record, c: Record, selector: int, bits: int) -> int:
+    return shift_down(context_hash(m, c, FIRST_SELECTOR + selector, min(c.node, 32) + 1), 64 - bits)
+
+
+@inline
+def gather_inputs(m: Record, c: Record, base: Lanes) -> int:
+    """After the contexts' shares and the match's vote come the second match's, the base logit and a constant."""
+    contexts, seen = m.contexts, 0
+    for index in range(contexts):
+        seen += m.rows[index] & (STATES - WAYS) != 0
     publish(c, Feature.SEEN, seen)
-    strength = np.float32(min(c.recent_length, 8) + 2) * np.float32(0.25)
-    store(m.inputs, (m.contexts + 1) * LANES, load(m.signs, c.recent_expected * LANES) * strength)
-    store(m.inputs, (m.contexts + 2) * LANES, base)
-    store(m.inputs, (m.contexts + 3) * LANES, repeat(2, np.float32))
-    store(m.outputs, 0, base)
-
-
-@inline
-def curve_terms(logit: Lanes) -> tuple[Lanes, Lanes]:
-    """With a constant, these span the curves that bend at -1 and 1."""
-    return logit * 0.25, minimum(maximum(logit, -1), 1)
+    extra, strength = contexts * WAYS, (min(c.recent_length, 8) + 2) * 700
+    store(m.inputs, extra + WAYS, load_wide(m.signs, symbol_of(c.recent_expected) * WAYS) * strength)
+    store(m.inputs, extra + 2 * WAYS, refined(base))
+    store(m.inputs, extra + 3 * WAYS, base * 0 + 6000)
+    return contexts + EXTRA_INPUTS
 
 
 @inline
 def refine(m: Record, c: Record, base: Lanes) -> Lanes:
-    gather_inputs(m, c, base)
-    inputs, final, last = m.contexts + EXTRA_INPUTS, m.situation * MAX_SELECTORS * LANES, m.selectors - 1
-    logit = base * load(m.final, final)
-    for selector in range(1, last):
-        weights = ((selector - 1 << m.selector_bits) + selection(m, c, selector, m.selector_bits)) * inputs * LANES
-        output = base
-        for index in range(inputs):
-            output += load(m.inputs, index * LANES) * load(m.upper, weights + index * LANES)
-        m.selected[selector] = weights
-        store(m.outputs, selector * LANES, output)
-        logit += output * load(m.final, final + selector * LANES)
-    m.selected[last] = curve = selection(m, c, last, m.selector_bits + FINER_CURVES) * PER_CURVE
-    store(m.outputs, last * LANES, logit)
-    slope, middle = curve_terms(logit)
-    return (
-        logit + load(m.curves, curve) + slope * load(m.curves, curve + SLOPE) + middle * load(m.curves, curve + MIDDLE)
-    )
-
-
-@inline
-def own_error(m: Record, layer: int, bits: Lanes, rates: Lanes, error: Lanes) -> Lanes:
-    """A mixer learns partly to be right by itself, and partly to mend the final prediction."""
-    own = (bits - squash(load(m.outputs, layer * LANES))) * rates
-    return own + (error - own) * m.sharing
-
-
-@inline
-def learn_upper(m: Record, bits: Lanes, rates: Lanes, error: Lanes) -> Lanes:
-    """Returns the error for the base layer."""
-    inputs, final, last = m.contexts + EXTRA_INPUTS, m.situation * MAX_SELECTORS * LANES, m.selectors - 1
-    curve, curve_error = m.selected[last], error * m.curve_rate
-    slope, middle = curve_terms(load(m.outputs, last * LANES))
-    add_to(m.curves, curve, curve_error)
-    add_to(m.curves, curve + SLOPE, slope * curve_error)
-    add_to(m.curves, curve + MIDDLE, middle * curve_error)
+    """From 1/256 of a bit to the same."""
+    inputs, final, last = gather_inputs(m, c, base), m.situation * MAX_SELECTORS * WAYS, m.selectors - 1
+    total = rounded_product(refined(base), load_wide(m.final, final + last * WAYS))
     for selector in range(last):
-        add_to(m.final, final + selector * LANES, load(m.outputs, selector * LANES) * error * m.final_rate)
-    for selector in range(1, last):
-        weights, change = m.selected[selector], own_error(m, selector, bits, rates, error) * m.upper_rate
+        weights = ((selector << m.selector_bits) + selection(m, c, selector, m.selector_bits)) * inputs * WAYS
+        output = base * 0
         for index in range(inputs):
-            add_to(m.upper, weights + index * LANES, load(m.inputs, index * LANES) * change)
-    return own_error(m, 0, bits, rates, error)
+            output = saturating_sum(
+                output, rounded_product(load_wide(m.inputs, index * WAYS), load_wide(m.upper, weights + index * WAYS))
+            )
+        m.selected[selector], output = weights, refined(saturating_sum(base, output))
+        store(m.outputs, selector * WAYS, output)
+        total += rounded_product(output, load_wide(m.final, final + selector * WAYS))
+    m.selected[last] = curve = selection(m, c, last, m.selector_bits + FINER_CURVES) * PER_CURVE
+    logit = refined(total)
+    store(m.outputs, last * WAYS, logit)
+    total += (load_wide(m.curves, curve) >> 3) + rounded_product(logit >> 2, load_wide(m.curves, curve + SLOPE))
+    return total + rounded_product(minimum(maximum(logit, -BEND), BEND), load_wide(m.curves, curve + MIDDLE))
+
+
+@inline
+def own_error(m: Record, logit: Lanes, symbol: int, error: Lanes) -> Lanes:
+    """A mixer learns partly to be right by itself, and partly to mend the final prediction."""
+    own = (load_wide(m.targets, symbol * WAYS) - squash(logit)) & load_wide(m.on_path, symbol * WAYS)
+    return saturating_sum(rounded_product(own, 32767 - m.sharing), rounded_product(error, m.sharing))
+
+
+@inline
+def learn_upper(m: Record, symbol: int, error: Lanes, dither: int) -> Lanes:
+    """Returns the error for the base layer."""
+    inputs, final, last = m.contexts + EXTRA_INPUTS, m.situation * MAX_SELECTORS * WAYS, m.selectors - 1
+    curve, logit, base = m.selected[last], load_wide(m.outputs, last * WAYS), load_wide(m.inputs, (inputs - 2) * WAYS)
+    of_curve, of_final = rounded_product(error, m.rates[CURVE]), rounded_product(error, m.rates[FINAL])
+    add_to(m.curves, curve, scaled(error, m.rates[CURVE] >> 5, dither))
+    descend_gradient(m.curves, curve + SLOPE, logit >> 2, of_curve, dither)
+    descend_gradient(m.curves, curve + MIDDLE, minimum(maximum(logit, -BEND), BEND), of_curve, dither)
+    descend_gradient(m.final, final + last * WAYS, base, of_final, dither)
+    for selector in range(last):
+        weights, output = m.selected[selector], load_wide(m.outputs, selector * WAYS)
+        descend_gradient(m.final, final + selector * WAYS, output, of_final, dither)
+        change = rounded_product(own_error(m, output, symbol, error), m.rates[UPPER])
+        for index in range(inputs):
+            descend_gradient(m.upper, weights + index * WAYS, load_wide(m.inputs, index * WAYS), change, dither)
+    return own_error(m, base, symbol, error)

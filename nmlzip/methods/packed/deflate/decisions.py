@@ -7,8 +7,7 @@ from typing import Final
 
 from nmlzip.coding.coder import PRECISION
 from nmlzip.coding.intervals import quantile
-from nmlzip.kernels.jit import Record, bit_length
-from nmlzip.methods.packed.intrinsics import inline, routine
+from nmlzip.kernels.jit import Record, bit_length, inline, routine
 from nmlzip.methods.shared.narrowing import NARROWEST, settle, split
 
 CERTAIN: Final = 1 << PRECISION

@@ -1,8 +1,7 @@
 """Deflate's canonical Huffman codes, as both the reader and the writer need them. `s` is the state of either."""
 
-from nmlzip.kernels.jit import Record, shift_down
+from nmlzip.kernels.jit import Record, inline, reverse_bits, routine, shift_down
 from nmlzip.methods.packed.deflate.state import PRECODE
-from nmlzip.methods.packed.intrinsics import inline, reverse_bits, routine
 
 
 @routine

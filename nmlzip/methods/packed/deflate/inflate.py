@@ -5,7 +5,7 @@ Reading stops only between tokens or before a block's header, so whatever has be
 
 from typing import Final
 
-from nmlzip.kernels.jit import Record, Span, eight_bytes, shift_down
+from nmlzip.kernels.jit import Record, Span, eight_bytes, inline, routine, shift_down
 from nmlzip.kernels.lanes import load_wide, store
 from nmlzip.methods.packed.deflate.huffman import assign_codes, fewest_repeats, use_fixed_lengths
 from nmlzip.methods.packed.deflate.state import (
@@ -59,7 +59,6 @@ from nmlzip.methods.packed.deflate.state import (
     TOKENS,
     WINDOW,
 )
-from nmlzip.methods.packed.intrinsics import inline, routine
 
 TABLE_MASK: Final = (1 << TABLE_BITS) - 1
 EFFORT: Final = 1 << 24  # about the bytes that one call inflates

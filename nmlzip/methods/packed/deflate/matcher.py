@@ -13,10 +13,9 @@ A match is `length << 16 | distance`, and 0 is none.
 
 from typing import Final
 
-from nmlzip.kernels.jit import Record, Span, eight_bytes, pick, shift_down, swap_bytes
-from nmlzip.kernels.lanes import load_wide
+from nmlzip.kernels.jit import Record, Span, eight_bytes, inline, pick, routine, shift_down, swap_bytes, trailing_zeros
+from nmlzip.kernels.lanes import lane_bits, load_wide
 from nmlzip.methods.packed.deflate.state import CHROMIUM, GO, LONG_HASH_BITS, LONGEST, MOST_HASH_BITS, RING, WINDOW
-from nmlzip.methods.packed.intrinsics import inline, lane_bits, routine, trailing_zeros
 from nmlzip.methods.shared.hashes import SCATTER
 
 LONG: Final = 6

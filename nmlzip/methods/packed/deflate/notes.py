@@ -7,7 +7,7 @@ from typing import Final
 
 from nmlzip.coding.coder import CHUNK
 from nmlzip.coding.intervals import commit
-from nmlzip.kernels.jit import Record
+from nmlzip.kernels.jit import Record, inline, routine
 from nmlzip.methods.packed.deflate import cells
 from nmlzip.methods.packed.deflate.decisions import code_bits, code_expected, code_flag, code_number
 from nmlzip.methods.packed.deflate.state import (
@@ -45,7 +45,6 @@ from nmlzip.methods.packed.deflate.state import (
 from nmlzip.methods.packed.deflate.tokens import code_token
 from nmlzip.methods.packed.deflate.trees import code_header
 from nmlzip.methods.packed.deflate.writing import put, write_batch
-from nmlzip.methods.packed.intrinsics import inline, routine
 
 THE_REST, BY_TOKENS, BY_BYTES = range(3)  # how the extent of a batch is given
 ROOM: Final = CHUNK // 2  # for intervals; a header has fewer decisions than the other half

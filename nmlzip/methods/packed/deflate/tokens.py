@@ -6,7 +6,7 @@ tokens costs next to nothing. For other writers, the cells learn in which situat
 
 from typing import Final
 
-from nmlzip.kernels.jit import Record, bit_length
+from nmlzip.kernels.jit import Record, bit_length, inline, routine
 from nmlzip.methods.packed.deflate import cells
 from nmlzip.methods.packed.deflate.decisions import CERTAIN, code_decision, code_flag, code_number, code_refined
 from nmlzip.methods.packed.deflate.matcher import link, search, writer_search
@@ -19,7 +19,6 @@ from nmlzip.methods.packed.deflate.state import (
     SHORTEST,
     WINDOW,
 )
-from nmlzip.methods.packed.intrinsics import inline, routine
 
 LITERAL: Final = 1 << 16  # as a match: one byte, and no distance
 AHEAD: Final = 1 << 11  # how many positions are linked at a time

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from nmlzip.kernels.jit import Record, Span, bit_length, pick
+from nmlzip.kernels.jit import Record, Span, bit_length, inline, pick, routine
 from nmlzip.methods.packed.deflate import cells
 from nmlzip.methods.packed.deflate.decisions import code_expected, code_flag
 from nmlzip.methods.packed.deflate.huffman import fewest_repeats
@@ -24,7 +24,6 @@ from nmlzip.methods.packed.deflate.state import (
     RUNS,
     SYMBOLS,
 )
-from nmlzip.methods.packed.intrinsics import inline, routine
 
 NODE: Final = 1023  # a heap entry is `weight << 20 | height << 10 | node`, and its node takes no part in comparisons
 

@@ -3,7 +3,7 @@
 Nothing here checks for room: the output has `BATCH_BYTES` to spare, and the caller looks after each batch.
 """
 
-from nmlzip.kernels.jit import Record, pick, shift_down
+from nmlzip.kernels.jit import Record, inline, pick, put_eight_bytes, routine, shift_down
 from nmlzip.methods.packed.deflate.huffman import assign_codes, fewest_repeats, use_fixed_lengths
 from nmlzip.methods.packed.deflate.state import (
     DISTANCE_COUNT,
@@ -20,7 +20,6 @@ from nmlzip.methods.packed.deflate.state import (
     SYMBOLS,
 )
 from nmlzip.methods.packed.deflate.trees import distance_symbol
-from nmlzip.methods.packed.intrinsics import inline, put_eight_bytes, routine
 
 
 @routine

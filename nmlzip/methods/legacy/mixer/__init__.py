@@ -1,0 +1,1 @@
+"""The context mixer: predictions from many contexts, weighed by a network that learns as it codes."""

@@ -1,0 +1,1 @@
+"""The mixer's compiled half. `loop.code_chunk` is the way in."""

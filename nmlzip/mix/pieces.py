@@ -1,0 +1,117 @@
+"""Lay noise, copies and tar headers over the regions, which gives the block's layout."""
+
+from typing import Final
+
+import numpy as np
+
+from nmlzip.detect.copies.ranges import covered, only, patches_within, reduced, without
+from nmlzip.detect.noise import WINDOW, Noise
+from nmlzip.detect.tar import Members, choose_headers
+from nmlzip.methods.base import Bytes, Copies, Numbers
+from nmlzip.methods.layout.table import COPY, PAGE, Layout, most_pieces
+from nmlzip.methods.layout.tar import RECORD, Rest
+from nmlzip.methods.shared.branches import Filter
+from nmlzip.mix.coders import Coder, Dna, Mixed, Region, Samples, Stored, step_of
+
+HUGE_COPY: Final = 1 << 16  # always cut out, even of DNA and samples
+_STORED: Final = 0  # its number among the coders
+_SHARE: Final = 8  # long repeats are cut out only if they make up one part in this many
+_SHORTEST_COPY: Final = 24
+_MOST_HEADER_PATCHES: Final = 6  # a tar header that a copy gives with no more is left to it
+
+
+class _Map:
+    """Which coder a position goes to, if it is not copied."""
+
+    def __init__(self, regions: list[Region], noise: Noise) -> None:
+        self.coders: list[Coder] = list(dict.fromkeys([Stored(), *(region.coder for region in regions)]))
+        self.starts = np.array([region.start for region in regions])
+        numbers = {coder: number for number, coder in enumerate(self.coders)}
+        self._numbers = np.array([numbers[region.coder] for region in regions])
+        self._steps = np.array([step_of(coder) for coder in self.coders])[self._numbers]
+        self.is_special = np.array([isinstance(coder, Dna | Samples) for coder in self.coders])
+        self._is_mixed = np.array([isinstance(coder, Mixed) for coder in self.coders])
+        self._noise = noise.windows
+
+    def _regions_at(self, positions: Numbers) -> Numbers:
+        return np.searchsorted(self.starts, positions, "right") - 1
+
+    def at(self, positions: Numbers) -> Numbers:
+        numbers = self._numbers[self._regions_at(positions)]
+        return np.where(self._noise[positions // WINDOW] & self._is_mixed[numbers], _STORED, numbers)
+
+    def in_step(self, copies: Copies) -> Copies:
+        """Shorten each copy that ends among samples or instructions, so that those after it keep their places."""
+        last = self._regions_at(copies.stops - 1)
+        stops = copies.stops - (copies.stops - np.maximum(copies.starts, self.starts[last])) % self._steps[last]
+        return reduced(copies, copies.starts, stops, _SHORTEST_COPY)
+
+
+def _worthwhile(copies: Copies, owners: _Map, size: int, long_repeat: int) -> Copies:
+    """The mixer codes a repeat that it can see in fewer bits than a piece takes, so cutting it out only saves time.
+
+    Short runs are worth cutting out only where they make up most of the block.
+    """
+    starts, lengths, distances, *_ = copies
+    stops, is_far = copies.stops, copies.is_far
+    middles = starts + lengths // 2
+    owner, sources = owners.at(middles), np.maximum(middles - distances, 0)
+    is_source_copied = covered(starts[is_far], stops[is_far], sources, sources + 1) > 0
+    is_unseen = is_far | is_source_copied | (owner == _STORED) | (owner != owners.at(sources))
+    clean = lengths // (1 + patches_within(copies, starts, stops))  # between two patches
+    is_run = 2 * distances < clean
+    is_long = (clean >= long_repeat) | is_run & (2 * lengths[is_run].sum() > size)
+    is_long &= lengths[is_long].sum() > max(size // _SHARE, HUGE_COPY)
+    is_plain = ~owners.is_special[owners.at(starts)] & ~owners.is_special[owners.at(stops - 1)]
+    is_huge = clean >= np.where(is_far, HUGE_COPY // 16, HUGE_COPY)
+    return only(copies, is_huge | is_plain & (is_unseen | is_long))
+
+
+def lay_out(
+    data: Bytes,
+    regions: list[Region],
+    noise: Noise,
+    copies: Copies,
+    members: Members,
+    origins: Numbers,
+    long_repeat: int,
+) -> tuple[Layout, list[Coder]]:
+    """The layout, and a coder for each of its parts. The regions cover the block in order; files start at `origins`."""
+    size, owners = len(data), _Map(regions, noise)
+    copies = _worthwhile(copies, owners, size, long_repeat)
+    edges = members.places, members.places + RECORD
+    is_copied = (covered(copies.starts, copies.stops, *edges) == RECORD) & (
+        patches_within(copies, *edges) <= _MOST_HEADER_PATCHES
+    )
+    headers = choose_headers(data, members, ~is_copied)
+    copies = owners.in_step(without(copies, headers.starts, headers.stops, _SHORTEST_COPY))
+    copies = only(copies, np.arange(len(copies.starts)) < most_pieces(size) // 3)
+    rest = Rest(headers, size)
+
+    cuts = np.unique(rest.counted(np.concatenate([owners.starts, noise.edges(), copies.starts, copies.stops])))
+    cuts = cuts[cuts < rest.size]
+    places = rest.placed(cuts)
+    sources = np.where(covered(copies.starts, copies.stops, places, places + 1) > 0, COPY, owners.at(places))
+    filters = np.array([coder.content.filter if isinstance(coder, Mixed) else Filter.NONE for coder in owners.coders])
+    # ARM64 counts in pages from the start of its file.
+    biases = -origins[np.searchsorted(origins, places, "right") - 1] % PAGE
+    biases *= (sources != COPY) & (filters[sources] >= Filter.ARM64)
+    is_new = (
+        (np.diff(sources, prepend=COPY - 1) != 0) | (np.diff(biases, prepend=0) != 0) | np.isin(places, copies.starts)
+    )
+    cuts, sources, biases = cuts[is_new], sources[is_new], biases[is_new]
+
+    used = np.unique(sources[sources != COPY])
+    used = used[np.argsort([not isinstance(owners.coders[number], Mixed) for number in used], kind="stable")]
+    parts = np.full(len(owners.coders) + 1, COPY)
+    parts[used] = np.arange(len(used))
+    layout = Layout(
+        size,
+        headers,
+        parts[sources],
+        np.diff(cuts, append=rest.size),
+        copies,
+        tuple(map(Filter, filters[used])),
+        biases,
+    )
+    return layout, [owners.coders[number] for number in used]
