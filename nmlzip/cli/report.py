@@ -62,7 +62,7 @@ def report(
     page: str | None,
     threads: int,
     memory: int | None,
-    **given: Any,
+    **options: Any,
 ) -> int:
     """Encode each FILE, and set its real length beside the ideal one and the proven bounds. No .nml file is written.
 
@@ -76,7 +76,7 @@ def report(
     if not files and os.isatty(STDIN):
         raise click.UsageError("name a FILE, or pipe data in")
     files = files or ("-",)
-    make = _maker(**given)
+    make = _maker(**options)
     if page is not None:
         check_page(page, files)
     from nmlzip.reporting import result
@@ -98,16 +98,16 @@ def report(
     return messages.OK if is_sound else messages.ERROR
 
 
-def _maker(model: Sequence[str], order: Sequence[int], **given: Any) -> "Callable[..., Report]":
+def _maker(model: Sequence[str], order: Sequence[int], **options: Any) -> "Callable[..., Report]":
     from nmlzip.reporting.entry import check_request, make_report
     from nmlzip.reporting.inputs.reading import Reading
 
-    reading = Reading(**{name: given.pop(name) for name in Reading._fields if name in given})
+    reading = Reading(**{name: options.pop(name) for name in Reading._fields if name in options})
     try:
-        check_request(model, order, reading, given)
+        check_request(model, order, reading, options)
     except (TypeError, ValueError) as problem:
         raise click.UsageError(str(problem)) from None
-    return partial(make_report, models=model, orders=order, reading=reading, options=given)
+    return partial(make_report, models=model, orders=order, reading=reading, options=options)
 
 
 def _reports(

@@ -8,16 +8,17 @@ import numpy as np
 from nmlzip import theory
 from nmlzip.coding.fields import Reader
 from nmlzip.container.blocks import encoding_memory, for_worker
+from nmlzip.container.breakdown import Breakdown
 from nmlzip.container.encoding import StreamSize
 from nmlzip.container.workers import Job
 from nmlzip.errors import NMLZipError
 from nmlzip.exact import mdl
 from nmlzip.methods import registry as methods
-from nmlzip.methods.base import RECIPE_PREFIX, Coded
+from nmlzip.methods.base import RECIPE_PREFIX, Coded, Share
 from nmlzip.models import registry
 from nmlzip.models.base import Account, Details
 from nmlzip.models.cutting import Block
-from nmlzip.models.options import Options
+from nmlzip.models.options import DEFAULT_MODEL, Options
 from nmlzip.rendering.document import plural
 from nmlzip.reporting import tracing
 from nmlzip.reporting.rows import Row, Trace, add_figures
@@ -62,6 +63,7 @@ class Ledger:
         self.options, self._is_traced, self._width = options, traced, width
         self._facts: dict[str, Any] = {}
         self._stream = StreamSize(options)
+        self._breakdown, self._broken_down = Breakdown(), 0
         self._sums: dict[str, Any] = {}
         self._within_bound = True
         self._guarantees: Counter[str] = Counter()
@@ -78,6 +80,9 @@ class Ledger:
         size, account, trace, is_whole = entry
         coded, figures = account.coded, _figures(size, account)
         self._stream.add(size, coded, is_whole)
+        if self.options.model == DEFAULT_MODEL:
+            self._breakdown.add(_shares(coded, size), self._stream.file_bytes - self._broken_down)
+            self._broken_down = self._stream.file_bytes
         self._sums = add_figures(self._sums, figures) if self._sums else figures
         self._within_bound &= bool(account.within_bound)
         self._guarantees[account.guarantee] += 1
@@ -116,9 +121,13 @@ class Ledger:
             alphabet=self.options.alphabet,
             blocks=self._choices.total(),
             chosen=_summary(self._choices, ", "),
-            details=sums["details"] | self._facts,
+            details=sums["details"] | self._facts | self._share_details(),
             trace=self._trace and (self._trace if self._width is None else tracing.by_symbol(self._trace, self._width)),
         )
+
+    def _share_details(self) -> dict[str, Any]:
+        shares = [{"kind": kind, "bytes": size, "file_bytes": coded} for kind, size, coded in self._breakdown.shares]
+        return {"shares": shares} if shares else {}
 
     def _empty_sums(self) -> dict[str, Any]:
         """Zeros. Only an account can tell which figures mean nothing for the model, so a tiny block is tried."""
@@ -152,6 +161,10 @@ def _survey_block(block: Block, options: Options) -> Details:
 
 def _describe(coded: Coded) -> str:
     return methods.method(coded.method).describe(Reader(coded.recipe + coded.payload[:RECIPE_PREFIX]))
+
+
+def _shares(coded: Coded, size: int) -> list[Share]:
+    return methods.method(coded.method).shares(Reader(coded.recipe + coded.payload), size)
 
 
 def _figures(size: int, account: Account) -> dict[str, Any]:

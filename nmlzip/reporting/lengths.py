@@ -112,7 +112,7 @@ def _exact_bits(model: str, order: int, symbols: Symbols, each: bool) -> float |
 def _coded_bits(options: Options, content: np.ndarray, width: int, each: bool) -> float | Floats:
     """Through the real coder, in its usual blocks. A symbol takes `width` bytes."""
     costs, total = np.zeros(len(content) * each), 0.0
-    for block, _ in blocks([content.data], [options]):
+    for block, *_ in blocks([content.data], [options]):
         own = costs[block.offset : block.offset + len(block.data)] if each else None
         total += registry.model(options.model).account(block, for_worker(options), own).meter.ideal_bits
     return costs.reshape(-1, width).sum(axis=1) if each else total

@@ -35,21 +35,21 @@ class Run(NamedTuple):
     data: NDArray[Any] | None  # what its coder reads; None if no coder takes it, and formulas give its length
 
 
-def plan(models: Sequence[str], orders: Sequence[int], data: object = None, **given: Any) -> list[Options]:
+def plan(models: Sequence[str], orders: Sequence[int], data: object = None, **settings: Any) -> list[Options]:
     """Settled options for each model at each order, with every other option given to the models that take it.
 
     A pair that has no code is left out, unless that would leave out a model or an order that was asked for.
     """
-    return _plan(models, orders, DEFAULT_MODELS, partial(_for_bytes, data), given)
+    return _plan(models, orders, DEFAULT_MODELS, partial(_for_bytes, data), settings)
 
 
-def plan_symbols(models: Sequence[str], orders: Sequence[int], symbols: Symbols, **given: Any) -> list[Run]:
+def plan_symbols(models: Sequence[str], orders: Sequence[int], symbols: Symbols, **settings: Any) -> list[Run]:
     """As `plan`, for a sequence. Numbers of many values also get autoregression, and measurements no Markov code."""
     defaults: Sequence[str] = DEFAULT_MODELS
     if symbols.is_series:
         series = [_SERIES_MODEL] * symbols.are_finite
         defaults = [*DEFAULT_MODELS[:-1] * (not symbols.are_measurements), *series, DEFAULT_MODEL]
-    return _plan(models, orders, defaults, partial(_for_symbols, symbols), given)
+    return _plan(models, orders, defaults, partial(_for_symbols, symbols), settings)
 
 
 def search_options(alphabet: str | None, block_size: int | None) -> Options:
@@ -75,20 +75,20 @@ def _plan(
     orders: Sequence[int],
     defaults: Sequence[str],
     settle: Callable[..., Planned],
-    given: dict[str, Any],
+    settings: dict[str, Any],
 ) -> list[Planned]:
-    given = {name: value for name, value in given.items() if value is not None}
+    settings = {name: value for name, value in settings.items() if value is not None}
     if not models and orders:
         defaults = [model for model in defaults if model != SEARCH]
-    chosen = [*(models or _default_models(defaults, given)), *[_OWN_MODEL] * ("predictor" in given)]
-    asked = {*given, *["order"] * bool(orders)}
+    chosen = [*(models or _default_models(defaults, settings)), *[_OWN_MODEL] * ("predictor" in settings)]
+    asked = {*settings, *["order"] * bool(orders)}
     # An option that no model takes goes to all of them, and the registry's refusal says who does take it.
     shared = {*_FOR_EVERY_MODEL, *asked.difference(*(registry.model(model).takes for model in chosen))}
     runs: dict[tuple[str, int | None], Planned] = {}
     refusals: dict[tuple[str, int | None], ValueError] = {}
     for model in dict.fromkeys(chosen):
         takes = {*registry.model(model).takes, *shared}
-        options = {name: value for name, value in given.items() if name in takes}
+        options = {name: value for name, value in settings.items() if name in takes}
         for order in _orders_of(model, orders if "order" in takes else ()):
             try:
                 runs[model, order] = settle(model, order, options, searches=model == SEARCH and not models)
@@ -102,9 +102,9 @@ def _plan(
     return list(runs.values())
 
 
-def _default_models(defaults: Sequence[str], given: dict[str, Any]) -> Iterable[str]:
+def _default_models(defaults: Sequence[str], settings: dict[str, Any]) -> Iterable[str]:
     """A class or a grid asks for the codes that are built on one."""
-    wanted = given.keys() & {"coins", "grid", "prior"}
+    wanted = settings.keys() & {"coins", "grid", "prior"}
     return [name for name in registry.MODELS if wanted & {*registry.model(name).takes}] if wanted else defaults
 
 
@@ -114,34 +114,34 @@ def _orders_of(model: str, asked: Sequence[int]) -> Sequence[int | None]:
 
 
 def _for_bytes(
-    data: object, model: str, order: int | None, given: dict[str, Any], *, searches: bool = False
+    data: object, model: str, order: int | None, settings: dict[str, Any], *, searches: bool = False
 ) -> Options:
     if searches:
-        return search_options(given.get("alphabet"), given.get("block_size"))
+        return search_options(settings.get("alphabet"), settings.get("block_size"))
     if model != _SERIES_MODEL:
-        return choose_options(data, model=model, order=order, **given)
+        return choose_options(data, model=model, order=order, **settings)
     # It would refuse floats, so the default model reads the layout.
-    given = dict(given)
-    hints = choose_options(data, **{name: given.pop(name) for name in ("dtype", "shape") if name in given})
-    options = choose_options(model=model, order=order, **given)
+    settings = dict(settings)
+    hints = choose_options(data, **{name: settings.pop(name) for name in ("dtype", "shape") if name in settings})
+    options = choose_options(model=model, order=order, **settings)
     return registry.settle(for_report(options, dtype=hints.dtype, shape=hints.shape, rounds=True))
 
 
-def _for_symbols(symbols: Symbols, model: str, order: int | None, given: dict[str, Any], *, searches: bool) -> Run:
+def _for_symbols(symbols: Symbols, model: str, order: int | None, settings: dict[str, Any], *, searches: bool) -> Run:
     takes = registry.model(model).takes
     if "dtype" in takes:
         samples = _samples(symbols, model)
         is_layout = symbols.is_array or symbols.is_series or model == _SERIES_MODEL
-        return Run(_for_bytes(samples if is_layout else None, model, order, given), samples)
+        return Run(_for_bytes(samples if is_layout else None, model, order, settings), samples)
     if model == _OWN_MODEL:
-        options = _for_bytes(None, model, order, given)
+        options = _for_bytes(None, model, order, settings)
         return Run(options, _as_they_are(symbols, options))
     is_too_deep = model in (*ESTIMATORS, SEARCH) and isinstance(order, int | np.integer) and order > ALWAYS_SEARCHED
-    has_coins = bool(given.keys() & {"coins", "grid"})
-    named = given | {"alphabet": "used"} if "alphabet" in takes and not has_coins else given
+    has_coins = bool(settings.keys() & {"coins", "grid"})
+    named = settings | {"alphabet": "used"} if "alphabet" in takes and not has_coins else settings
     options = _for_bytes(None, model, ALWAYS_SEARCHED if is_too_deep else order, named, searches=searches)
     options = for_report(options, alphabet_size=symbols.alphabet_size, fresh_start=symbols.fresh_start)
-    if has_coins and "block_size" not in given:  # a toss takes a byte here, and not a bit
+    if has_coins and "block_size" not in settings:  # a toss takes a byte here, and not a bit
         options = replace(options, block_size=8 * (options.block_size or 0))
     if is_too_deep:
         return Run(replace(options, order=int(order or 0)), None)

@@ -58,6 +58,7 @@ def lengths(rows: Sequence[Row], subject: Subject) -> Table:
 def particulars(rows: Sequence[Row]) -> Iterator[Element]:
     for guarantee, labels in _grouped((_guarantee(row), row.label) for row in rows).items():
         yield Answer(f"Checked for {', '.join(labels)}", guarantee)
+    yield from _shares(rows)
     yield from _candidates(rows)
     yield from _members(rows)
     yield from _signal_orders(rows)
@@ -101,6 +102,22 @@ def _notes(rows: Sequence[Row]) -> Iterator[str]:
 
 def _highest_in_a_file(row: Row) -> int:
     return Code(row.model, 0, largest_alphabet(row.alphabet)).highest_order
+
+
+def _shares(rows: Sequence[Row]) -> Iterator[Table]:
+    for row in (row for row in rows if "shares" in row.details):
+        cells = [
+            [
+                share["kind"],
+                number(share["bytes"] or None),
+                number(share["file_bytes"]),
+                number(8 * share["file_bytes"] / share["bytes"] if share["bytes"] else None, 3),
+                f"{share['file_bytes'] / row.file_bytes:.1%}",
+            ]
+            for share in row.details["shares"]
+        ]
+        headings = "kind", "input bytes", "file bytes", "bits/byte", "of the file"
+        yield Table(f"Where the bytes of {row.label} went", headings, cells)
 
 
 def _candidates(rows: Sequence[Row]) -> Iterator[Table]:
