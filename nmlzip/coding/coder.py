@@ -1,4 +1,4 @@
-"""Run a model's kernel in chunks, between it and constriction's range coder.
+"""Run a model's kernel in chunks, between it and the range coder.
 
 A model's kernel is `code_chunk(coder, decoding, *arguments)`. It codes intervals with the steps in
 `intervals.py` until the chunk is full, and returns how many of its bytes are done.
@@ -11,12 +11,12 @@ import numpy as np
 
 from nmlzip.coding import watch
 from nmlzip.coding.meter import Meter
+from nmlzip.coding.ranges import PRECISION, new_encoder
 from nmlzip.errors import DamagedError
 from nmlzip.kernels.calling import Argument, Kernel
 from nmlzip.kernels.request import Fixed
 from nmlzip.kernels.state import Pointer, State, Struct
 
-PRECISION: Final = 24
 UNITS: Final = (1 << PRECISION) - 2  # what a model divides: the first and last unit belong to the outer symbols
 CHUNK: Final = 1 << 13
 SLACK: Final = 1 << 10  # how many more intervals or notes a kernel may add after the chunk is full
@@ -70,11 +70,8 @@ class Encoder:
     """One bitstream. Several kernels, or intervals computed in Python, may write to it in turn."""
 
     def __init__(self, meter: Meter | None = None) -> None:
-        import constriction
-
         self._meter = meter
-        self._encoder = constriction.stream.queue.RangeEncoder()
-        self._family = constriction.stream.model.Categorical(perfect=False)
+        self._encoder = new_encoder()
         self._coder = _writer(is_measuring=meter is not None)
 
     def run(self, kernel: Kernel, size: int, *arguments: Argument) -> None:
@@ -83,15 +80,15 @@ class Encoder:
         for _ in _chunks(coder, kernel.bind(coder, _direction(kernel, False), *arguments), size):
             rows = coder["rows"].reshape(-1, 3)[: coder["count"]]
             if len(rows):
-                # Each interval is the middle one of three symbols, to which constriction adds one unit each.
-                self._encoder.encode(np.ones(len(rows), np.int32), self._family, rows)
+                # Each interval is the middle one of three symbols, of which each is one unit wider than its share.
+                self._encoder.encode(np.ones(len(rows), np.int32), rows)
             if self._meter is not None:
                 notes = (coder[name][: coder["noted"]] for name in _NOTES)
                 self._meter.add(rows[:, 1] + 1, *notes)
 
     def finish_trimmed(self) -> bytes:
         """Like `finish`, but the last word is rounded up within the final interval, and loses its low zero bytes."""
-        _, (lower, span) = self._encoder.pos()
+        lower, span = self._encoder.interval()
         payload = self.finish()
         last = int.from_bytes(payload[-4:], "little")
         room = (lower + span - 1 - (last << 32)) % (1 << 64) >> 32
@@ -102,7 +99,7 @@ class Encoder:
         return payload
 
     def finish(self) -> bytes:
-        words = self._encoder.get_compressed()
+        words = self._encoder.finish()
         del self._encoder  # the models' memory figures allow for two copies of the payload, not three
         payload: bytes = words.astype("<u4", copy=False).tobytes()
         return payload

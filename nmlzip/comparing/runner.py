@@ -6,6 +6,7 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExec
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from importlib.metadata import version
+from importlib.util import find_spec
 from itertools import islice
 from typing import Final
 
@@ -24,7 +25,7 @@ def new_comparison(coders: Sequence[Coder], problems: list[Problem]) -> Comparis
         "cpu": cpu_name(),
         "system": f"{platform.system()} {platform.machine()}",
         "versions": {"nmlzip": nmlzip.__version__, "Python": platform.python_version()}
-        | {package: version(package) for package in PACKAGES},
+        | {package: version(package) for package in PACKAGES if find_spec(package)},
         "date": datetime.now(UTC).isoformat(timespec="seconds"),
     }
     described = [{"name": coder.name, "version": coder.version(), "options": coder.options()} for coder in coders]

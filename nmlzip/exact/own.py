@@ -6,14 +6,13 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Final, Protocol
 
-import constriction
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nmlzip.coding import watch
-from nmlzip.coding.coder import PRECISION
 from nmlzip.coding.fields import Reader, varint
 from nmlzip.coding.meter import Meter
+from nmlzip.coding.ranges import PRECISION, RangeDecoder, new_encoder
 from nmlzip.errors import DamagedError, NMLZipError
 from nmlzip.exact import common
 from nmlzip.exact.alphabets import BITS
@@ -23,7 +22,6 @@ from nmlzip.methods.registry import MethodId
 from nmlzip.models.base import Account, Model
 from nmlzip.models.cutting import Block
 from nmlzip.models.options import MAX_BLOCK_SIZE, Options
-from nmlzip.theory.special import Floats
 
 LARGEST_ALPHABET: Final = 1 << 16
 _USUAL_BLOCK_SIZE: Final = 1 << 24
@@ -62,16 +60,13 @@ class _Forecast:
         self._weights = weights / highest  # so that their sum cannot overflow
         running = self._weights.cumsum()
         self.size, self._total = len(weights), running[-1]
-        self._shares: Floats = np.floor(running / self._total * (_UNITS - self.size))
-        self._shares[1:] -= self._shares[:-1].copy()
-
-    def categorical(self) -> Any:
-        """constriction adds one unit to each share, which fills its range exactly."""
-        return constriction.stream.model.Categorical(self._shares, perfect=False)
+        # The range coder adds one unit to each share, which fills its range exactly.
+        self.shares = np.floor(running / self._total * (_UNITS - self.size)).astype(np.float32)
+        self.shares[1:] -= self.shares[:-1].copy()
 
     def measure(self, symbol: int) -> tuple[float, float]:
         """Width and probability. A symbol that was called impossible is charged what it really costs."""
-        return self._shares[symbol] + 1, self._weights[symbol] / self._total or 1 / _UNITS
+        return float(self.shares[symbol]) + 1, self._weights[symbol] / self._total or 1 / _UNITS
 
 
 def _batches(symbols: int, size: int) -> Iterator[range]:
@@ -100,18 +95,18 @@ def _encode(data: Bytes, predictor: Predictor, options: Options, meter: Meter | 
     symbols = BITS.symbols(data) if is_bits else data.view(f"<u{width // 8}")
     if symbols.max() >= m:
         raise ValueError(f"the data holds the symbol {symbols.max()}, but the predictor knows only 0 to {m - 1}")
-    encoder = constriction.stream.queue.RangeEncoder()
+    encoder = new_encoder()
     for batch in _batches(len(symbols), len(data)):
         measures = []
         for position, symbol in zip(batch, symbols[batch].tolist(), strict=True):
             forecast = _Forecast(predictor, m) if position else forecast
-            encoder.encode(symbol, forecast.categorical())
+            encoder.encode(np.array([symbol], np.int32), forecast.shares[None])
             measures.append(forecast.measure(symbol))
             predictor.update(symbol)
         if meter is not None:
             widths, probabilities = np.array(measures).T
             meter.add(widths, np.array(batch) * width // 8, probabilities, np.full(len(batch), m))
-    return Coded(MethodId.OWN, bytes([is_bits]) + varint(m), encoder.get_compressed().astype("<u4").tobytes())
+    return Coded(MethodId.OWN, bytes([is_bits]) + varint(m), encoder.finish().astype("<u4").tobytes())
 
 
 def _memory(size: int, is_bits: bool) -> int:
@@ -186,18 +181,15 @@ def _decode(payload: memoryview, predictor: Predictor, m: int, symbols: NDArray[
     forecast = _Forecast(predictor)
     if forecast.size != m:
         raise NMLZipError(f"this was written with a predictor of {m} symbols, and the one given has {forecast.size}")
-    decoder = constriction.stream.queue.RangeDecoder(np.frombuffer(payload, "<u4").astype(np.uint32))
-    # Past the end constriction reads zeros for ever, so count the bits that the symbols must have taken.
+    decoder = RangeDecoder(payload)
+    # Past the end it reads zeros for ever, so count the bits that the symbols must have taken.
     bits_left = 8.0 * len(payload) + _CODER_STATE_BITS
     for batch in _batches(len(symbols), size):
         if bits_left < 0:
             raise DamagedError("a block's payload ends before its data does, or it was written with another predictor")
         for position in batch:
             forecast = _Forecast(predictor, m) if position else forecast
-            try:
-                symbols[position] = symbol = int(decoder.decode(forecast.categorical()))
-            except AssertionError:  # constriction's way to say that no symbol fits
-                raise DamagedError("a block is damaged, or was written with another predictor") from None
+            symbols[position] = symbol = decoder.decode(forecast.shares)
             bits_left -= PRECISION - math.log2(forecast.measure(symbol)[0])
             predictor.update(symbol)
 

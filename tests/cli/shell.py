@@ -1,7 +1,6 @@
 """Run the real command, in a process of its own."""
 
 import os
-import pty
 import random
 import subprocess
 import sys
@@ -77,7 +76,7 @@ class Terminal:
     """A pseudo-terminal. Give `device` to the command."""
 
     def __init__(self):
-        self._screen, self.device = pty.openpty()
+        self._screen, self.device = os.openpty()
         os.set_blocking(self._screen, False)
         self._shown = b""
 

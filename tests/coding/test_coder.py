@@ -1,4 +1,3 @@
-import constriction
 import numpy as np
 import pytest
 
@@ -7,6 +6,7 @@ from nmlzip.coding.meter import Meter
 from nmlzip.errors import DamagedError
 from nmlzip.kernels.calling import Kernel
 from nmlzip.kernels.state import Pointer, State, Struct
+from tests.coding.reference import constriction, range_decoder
 
 COIN = Struct(position="i8", p_zero="f8", bits=Pointer("u1"))
 KERNEL = Kernel("tests.coding.sample_kernels", "biased_coin")
@@ -36,8 +36,8 @@ def test_round_trip(p_zero):
 def test_constriction_reads_the_same_words_the_same_way():
     bits, cut = tosses(30_000, 0.3), 1 + int(0.3 * (coder.UNITS - 2))
     widths = np.array([1, cut, coder.UNITS - cut, 1])
-    model = constriction.stream.model.Categorical(widths / 2**24, perfect=True)
-    decoder = constriction.stream.queue.RangeDecoder(np.frombuffer(encode(bits, 0.3), np.uint32))
+    model = constriction().stream.model.Categorical(widths / 2**24, perfect=True)
+    decoder = range_decoder(encode(bits, 0.3))
     assert np.array_equal(decoder.decode(model, len(bits)) - 1, bits)
 
 

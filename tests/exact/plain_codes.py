@@ -9,9 +9,9 @@ from functools import cache, reduce
 from itertools import accumulate
 from operator import add
 
-import constriction
 import numpy as np
 
+from tests.coding.reference import range_decoder
 from tests.exact.plain_decoder import U, decode_estimator, decode_symbol, read_alphabet, read_integer, read_varint
 
 FLOOR = 2.0**-900
@@ -27,7 +27,7 @@ def decode_body(method, body, size):
 
 
 def open_payload(source):
-    return constriction.stream.queue.RangeDecoder(np.frombuffer(source.read(), "<u4").copy())
+    return range_decoder(source.read())
 
 
 def in_order(terms):

@@ -12,8 +12,9 @@ from decimal import Context, Decimal, localcontext
 from functools import cache
 from itertools import accumulate
 
-import constriction
 import numpy as np
+
+from tests.coding.reference import decode_widths, range_decoder
 
 MAGIC = b"\x89NML"
 ONLY, FIRST, NEXT, END = range(4)
@@ -122,8 +123,7 @@ def starts(estimator, counts):
 
 def decode_symbol(decoder, boundaries):
     widths = np.diff([0, *(start + 1 for start in boundaries), 2**24])
-    # Given shares that fill the rest of its range exactly, constriction adds one unit to each.
-    return int(decoder.decode(constriction.stream.model.Categorical(widths - 1.0, perfect=False))) - 1
+    return decode_widths(decoder, widths) - 1
 
 
 def decode_estimator(body, size):
@@ -131,7 +131,7 @@ def decode_estimator(body, size):
     values, is_bits = read_alphabet(body)
     if len(values) == 1:
         return bytes(values) * size
-    decoder = constriction.stream.queue.RangeDecoder(np.frombuffer(body.read(), "<u4").copy())
+    decoder = range_decoder(body.read())
     contexts, symbols = defaultdict(lambda: [0] * len(values)), [0] * order
     for _ in range(8 * size if is_bits else size):
         counts = contexts[tuple(symbols[len(symbols) - order :])]

@@ -4,9 +4,9 @@ import io
 import math
 from types import SimpleNamespace
 
-import constriction
 import numpy as np
 
+from tests.coding.reference import range_decoder
 from tests.exact.plain_decoder import U, decode_symbol, read_integer, read_varint
 from tests.methods.samples.plain_predictor import clamp
 
@@ -93,7 +93,7 @@ def decode_autoregression(method, body, size):
         start = {"b": np.zeros(terms), "V": np.eye(terms) * (1 / (a * a)), "S": a * a, "nu": 1, "N": 1 / math.pi}
         fits.append(SimpleNamespace(o=o, constant=[8 * a] * (method == 13), **start))
     before, after = (source.read(read_varint(source)) for _ in range(2))
-    decoder = constriction.stream.queue.RangeDecoder(np.frombuffer(source.read(), "<u4").copy())
+    decoder = range_decoder(source.read())
     limit, last, output = 2 ** (8 * width - 1), np.zeros(k), before
     for index in range((size - len(before) - len(after)) // width):
         fit = fits[index % channels]

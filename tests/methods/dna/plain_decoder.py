@@ -3,8 +3,9 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-import constriction
 import numpy as np
+
+from tests.coding.reference import decode_widths, range_decoder
 
 SINGLE, PAIRS = np.float32, np.arange(16)
 STOPS = ["TAA", "TAG", "TGA"], ["TTA", "CTA", "TCA"]
@@ -138,11 +139,11 @@ class PlainModel:
 
 
 def plain_bases(payload, recipe, count):
-    decoder = constriction.stream.queue.RangeDecoder(np.frombuffer(payload, "<u4"))
+    decoder = range_decoder(payload)
 
     def decode(widths):
         units = np.array([1, *widths, 2**24 - 1 - widths.sum()])
-        return decoder.decode(constriction.stream.model.Categorical((units - 1).astype(float), perfect=False)) - 1
+        return decode_widths(decoder, units) - 1
 
     model = PlainModel(recipe, count)
     for _ in range((count + 1) // 2):
