@@ -6,12 +6,13 @@ from typing import Final
 
 _ONE_THREAD: Final = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 _PR_SET_PDEATHSIG: Final = 1
+_PARENT: Final = "_NMLZIP_PARENT"  # in a virtual environment on Windows, a launcher stands between the two
 
 
 def child_environment() -> dict[str, str]:
     """The search path is absolute, since the child may start in another folder. It needs no threads for BLAS."""
     search_path = os.pathsep.join(os.path.abspath(str(folder)) for folder in sys.path)
-    return os.environ | _ONE_THREAD | {"PYTHONPATH": search_path}
+    return os.environ | _ONE_THREAD | {"PYTHONPATH": search_path, _PARENT: str(os.getpid())}
 
 
 def end_with_parent() -> None:
@@ -21,10 +22,15 @@ def end_with_parent() -> None:
     import signal
     import threading
 
-    def watch_stdout() -> None:
-        select.select([sys.stdout], [], [])  # the writing end of a pipe counts as readable once its reader is gone
+    def watch_parent() -> None:
+        if sys.platform == "win32":
+            from nmlzip import windows
+
+            windows.wait_for_end(int(os.environ[_PARENT]))
+        else:
+            select.select([sys.stdout], [], [])  # the writing end of a pipe counts as readable once its reader is gone
         os._exit(1)
 
     if sys.platform == "linux":  # this works even if Python is stuck, and so never lets the thread run
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-    threading.Thread(target=watch_stdout, daemon=True).start()
+    threading.Thread(target=watch_parent, daemon=True).start()

@@ -13,6 +13,7 @@ LAYERS = [
     "version",
     "errors",
     "lazy",
+    "windows",
     "children",
     "theory",
     "coding.watch",  # users know it by this name, and the compiler's caller needs it too

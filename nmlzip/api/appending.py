@@ -2,7 +2,6 @@
 
 import io
 import os
-import stat
 import time
 from collections import deque
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from itertools import chain, islice
 from typing import IO, Any, Final
 
 from nmlzip.api.reading import walk_frames
+from nmlzip.api.sharing import lock, reopened, unlock
 from nmlzip.api.transport import Window, can_seek, write_all
 from nmlzip.container.header import MAGIC, FrameType, Header
 from nmlzip.container.parser import Frame, Mark, Parser, cut_short
@@ -31,7 +31,7 @@ class Appender:
 
     def __init__(self, sink: Any, *, must_be_nml: bool) -> None:
         self._sink, self._must_be_nml = sink, must_be_nml
-        self._twin = _reopened(sink)
+        self._twin = reopened(sink)
         self._has_started = False
         self._checked: tuple[int, Frame] | None = None  # the file's size then, and its last frame
         try:
@@ -105,47 +105,17 @@ class Appender:
 
     def _try_lock(self) -> bool:
         """True as well where there are no locks."""
-        with suppress(ImportError, OSError):
-            import fcntl
-
-            try:
-                if self._twin is not None:
-                    fcntl.flock(self._twin, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                return False
+        try:
+            if self._twin is not None:
+                lock(self._twin.fileno())
+        except OSError as problem:
+            return not isinstance(problem, BlockingIOError)
         return True
 
     def _unlock(self) -> None:
-        with suppress(ImportError, OSError):
-            import fcntl
-
+        with suppress(OSError):
             if self._twin is not None:
-                fcntl.flock(self._twin, fcntl.LOCK_UN)
-
-
-def writes_at_end(descriptor: int) -> bool:
-    """Whether this is a regular file that was opened for appending."""
-    with suppress(ImportError):
-        import fcntl
-
-        return stat.S_ISREG(os.fstat(descriptor).st_mode) and bool(fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_APPEND)
-    return False
-
-
-def _reopened(sink: Any) -> IO[bytes] | None:
-    """The file that the sink appends to, for reading and with a lock of its own."""
-    try:
-        descriptor = sink.fileno()
-    except (AttributeError, OSError):
-        return None
-    if writes_at_end(descriptor):
-        for name in getattr(sink, "name", None), f"/dev/fd/{descriptor}":
-            with suppress(OSError):
-                if isinstance(name, str | bytes | os.PathLike) and os.path.samestat(
-                    os.stat(name), os.fstat(descriptor)
-                ):
-                    return open(name, "rb", buffering=0)
-    return None
+                unlock(self._twin.fileno())
 
 
 def _checked_end(file: IO[bytes]) -> Frame:

@@ -2,10 +2,14 @@
 
 import io
 import select
+import sys
+import time
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, Final, Protocol
 
 READ_SIZE: Final = 1 << 20  # the most that is read at once, whatever a header claims
+_PAUSE_SECONDS: Final = 0.005
 
 
 class Source(Protocol):
@@ -22,7 +26,7 @@ def read_some(source: Any, size: int = READ_SIZE) -> bytes:
     # `read1` does not wait for all of them, but cannot tell the end from a dry non-blocking pipe.
     data = source.read1(size) if isinstance(source, io.BufferedReader) and not source.isatty() else None
     while not data and (data := source.read(size)) is None:
-        select.select([source], [], [])
+        wait_for([source], [])
     if isinstance(data, str):
         raise TypeError("the file must be opened in binary mode")
     return data or b""
@@ -42,8 +46,23 @@ def read_pieces(source: Any) -> Iterator[bytes]:
         yield piece
 
 
+def wait_for(sources: list[Any], sinks: list[Any]) -> None:
+    """Until a non-blocking file is worth another try. Windows can tell that only of a socket."""
+    if sys.platform == "win32":
+        time.sleep(_PAUSE_SECONDS)
+    else:
+        select.select(sources, sinks, [])
+
+
 def has_input(source: Any, timeout: float) -> bool:
     """Whether a read would return at once. True where there is no telling."""
+    if sys.platform == "win32":
+        from nmlzip import windows
+
+        with suppress(AttributeError, OSError, ValueError):
+            if windows.is_dry_pipe(source.fileno()):
+                time.sleep(timeout)
+                return not windows.is_dry_pipe(source.fileno())
     try:
         return bool(select.select([source], [], [], timeout)[0])
     except (OSError, TypeError, ValueError):
@@ -73,7 +92,7 @@ def write_all(sink: Any, data: bytes | memoryview) -> None:
         if written is None:  # from a raw file that would block, or from an object that does not count
             written = 0 if isinstance(sink, io.RawIOBase) else len(data)
         if not written:
-            select.select([], [sink], [])
+            wait_for([], [sink])
         data = memoryview(data)[written:]
 
 

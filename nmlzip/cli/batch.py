@@ -1,6 +1,5 @@
 """Run the job of every input. A large file has all the threads; small files get a thread each."""
 
-import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
@@ -14,7 +13,7 @@ from nmlzip.cli.operands import Operand, expand
 from nmlzip.cli.outcomes import Teller
 from nmlzip.cli.progress import Progress, showing
 from nmlzip.cli.settings import Action, Settings
-from nmlzip.cli.streams import STDERR, STDIN, STDOUT
+from nmlzip.cli.streams import STDERR, STDIN, STDOUT, is_terminal
 from nmlzip.errors import LimitError
 from nmlzip.kernels import address_space
 
@@ -52,8 +51,8 @@ def _shows_progress(operands: list[Operand], settings: Settings) -> bool:
     """Not where the bar would mix with other text on the terminal."""
     reads_stdin = any(operand.path == "-" for operand in operands)
     writes_stdout = settings.writes and (settings.output == "-" or (reads_stdin and not settings.output))
-    is_shared = (reads_stdin and os.isatty(STDIN)) or (writes_stdout and os.isatty(STDOUT))
-    return os.isatty(STDERR) and not (settings.quiet or is_shared or settings.action is Action.LIST)
+    is_shared = (reads_stdin and is_terminal(STDIN)) or (writes_stdout and is_terminal(STDOUT))
+    return is_terminal(STDERR) and not (settings.quiet or is_shared or settings.action is Action.LIST)
 
 
 class _Independence:

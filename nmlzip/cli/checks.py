@@ -9,7 +9,7 @@ from contextlib import suppress
 from nmlzip.cli.messages import Refusal, Skip
 from nmlzip.cli.output import already_exists
 from nmlzip.cli.settings import Settings
-from nmlzip.cli.streams import descriptor_named
+from nmlzip.cli.streams import descriptor_named, is_terminal
 
 
 def is_named_file(path: str, status: os.stat_result) -> bool:
@@ -65,7 +65,8 @@ def _may_have_writer(descriptor: int) -> bool:
 def check_distinct(source: os.stat_result, output: os.stat_result) -> None:
     """A terminal or socket may well be both, since what is written to it is not read back."""
     is_two_way = stat.S_ISCHR(source.st_mode) or stat.S_ISSOCK(source.st_mode)
-    if os.path.samestat(source, output) and not is_two_way:
+    is_unnumbered = stat.S_ISFIFO(source.st_mode) and not source.st_ino  # on Windows, all pipes look alike
+    if os.path.samestat(source, output) and not (is_two_way or is_unnumbered):
         raise Refusal("is also the output; write to another file")
 
 
@@ -88,7 +89,7 @@ def check_free(path: str, source: os.stat_result, force: bool) -> None:
 
 
 def check_not_terminal(descriptor: int) -> None:
-    if os.isatty(descriptor):
+    if is_terminal(descriptor):
         raise Refusal("compressed data does not go to or from a terminal; use -f to force it, or --help")
 
 

@@ -22,6 +22,7 @@ from nmlzip.cli.options import (
 )
 from nmlzip.cli.settings import SUFFIX, Action, Settings
 from nmlzip.cli.streams import STDOUT, descriptor_named
+from nmlzip.cli.wildcards import expand_wildcards
 from nmlzip.version import __version__
 
 _HELP: Final = """Compress each FILE to FILE.nml, or restore it with -d. The source is kept.
@@ -107,7 +108,7 @@ def _flag(*names: str, help: str) -> Decorator:
 
 
 _parameters: Final = stacked(
-    click.argument("files", nargs=-1, metavar="[FILE]...", shell_complete=_complete_operand),
+    click.argument("files", nargs=-1, metavar="[FILE]...", shell_complete=_complete_operand, callback=expand_wildcards),
     click.option("-d/-z", "--decompress/--compress", "--uncompress", help="Restore the original, or compress."),
     _flag("-t", "--test", help="Decode and check everything; write nothing."),
     _flag("-l", "--list", "listing", help="Show sizes, model and memory without decoding."),
@@ -168,7 +169,7 @@ def _output(output: str | None, stdout: bool) -> str | None:
 
 
 def _check(settings: Settings, files: tuple[str, ...]) -> None:
-    if not settings.suffix or os.sep in settings.suffix:
+    if not settings.suffix or os.sep in settings.suffix or "/" in settings.suffix:
         raise click.UsageError(f"-S needs the end of a file's name, such as .z, not '{settings.suffix}'")
     if settings.action is Action.TRAIN:
         if settings.output is None:
@@ -196,12 +197,14 @@ def _run(files: tuple[str, ...], threads: int, memory: int | None, scheduler: st
     given, dictionary_size = chosen.pop("given"), chosen.pop("maxdict")
     if dictionary_size and action is not Action.TRAIN:
         raise click.UsageError("--maxdict is only for --train")
+    # Windows cannot replace a file that is mapped, and a patch may be applied in place.
+    may_map = not (os.name == "nt" and action is Action.DECOMPRESS and chosen["force"])
     settings = Settings(
         action=action,
         output=_output(chosen.pop("output"), chosen.pop("stdout")),
         **{name: chosen.pop(name) for name in ("force", "remove", "recursive", "quiet", "verbose", "suffix")},
         coding={name: value for name, value in chosen.items() if value is not None},
-        reference=None if given is None or action is Action.LIST else read_reference(given),
+        reference=None if given is None or action is Action.LIST else read_reference(given, may_map),
     )
     _check(settings, files)
     if action is Action.TRAIN:

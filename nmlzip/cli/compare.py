@@ -13,6 +13,8 @@ from nmlzip.cli.options import SIZE, scheduler_option
 from nmlzip.cli.output import replacing
 from nmlzip.cli.page import check_page, is_stdout
 from nmlzip.cli.progress import Progress, showing
+from nmlzip.cli.streams import STDERR, is_terminal
+from nmlzip.cli.wildcards import expand_wildcards
 from nmlzip.comparing.coders import DEFAULT_CODERS, Coder, MissingCoderError, ProgramCoder, find_coder
 from nmlzip.comparing.results import Comparison, Problem, Row
 from nmlzip.rendering.escaping import printable
@@ -35,7 +37,14 @@ Examples:
 
 
 @click.command(epilog=_COMPARE_EXAMPLES)
-@click.argument("operands", metavar="PATH_OR_CORPUS...", nargs=-1, required=True, type=click.Path(readable=False))
+@click.argument(
+    "operands",
+    metavar="PATH_OR_CORPUS...",
+    nargs=-1,
+    required=True,
+    type=click.Path(readable=False),
+    callback=expand_wildcards,
+)
 @click.option(
     "--coders",
     "names",
@@ -141,7 +150,7 @@ def _run(
             from nmlzip.integrations.dask import cluster
 
             settings["executor"] = stack.enter_context(cluster(scheduler))
-        if sys.stderr.isatty():
+        if is_terminal(STDERR):
             stack.enter_context(showing(progress))
         runner.run(comparison, files, coders, on_row=advance, **settings)
 

@@ -9,9 +9,10 @@ from typing import Any, Final
 
 from nmlzip import api
 from nmlzip.api import transport
-from nmlzip.api.appending import Appender, writes_at_end
+from nmlzip.api.appending import Appender
 from nmlzip.api.arguments import DecodingOptions
 from nmlzip.api.listing import list_frames
+from nmlzip.api.sharing import writes_at_end
 from nmlzip.api.whole import decode_frames
 from nmlzip.cli import checks
 from nmlzip.cli.messages import Refusal, Skip

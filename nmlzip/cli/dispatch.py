@@ -1,7 +1,6 @@
 """Tell a subcommand from a file, run it, and turn whatever it raises into one line and an exit status."""
 
 import os
-import signal
 import sys
 
 import click
@@ -9,6 +8,7 @@ import click
 from nmlzip.cli import messages, signals
 from nmlzip.cli.commands import CODEC_SPELLINGS, COMPLETION_VARIABLE, SUBCOMMANDS, load, make_context
 from nmlzip.cli.messages import ERROR, OK, Refusal
+from nmlzip.cli.streams import STDOUT, is_broken_pipe
 
 
 def run(arguments: list[str]) -> int:
@@ -16,12 +16,12 @@ def run(arguments: list[str]) -> int:
         status = _invoke(arguments)
         sys.stdout.flush()
         return status
-    except BrokenPipeError:
-        signals.die(signal.SIGPIPE)
     except click.exceptions.NoArgsIsHelpError as problem:
         problem.show()
         return ERROR
     except Exception as problem:
+        if is_broken_pipe(problem, STDOUT):
+            signals.die(signals.BROKEN_PIPE)
         _abandon_stdout()
         name = getattr(problem, "filename", None)
         return messages.error(None if name is None else str(name), messages.describe(problem))
@@ -72,6 +72,7 @@ def _is_file(name: str, arguments: list[str]) -> bool:
 
 def _check_late_subcommand(context: click.Context, arguments: list[str]) -> None:
     """`nmlzip --rm report x` must not go on to remove x."""
-    name = next(iter(context.params["files"]), None)
-    if name in SUBCOMMANDS and "--" not in arguments[: arguments.index(name)] and not _is_file(name, arguments):
+    name = next(iter(context.params["files"]), "")
+    is_typed = name in SUBCOMMANDS and name in arguments  # or else a wildcard found it
+    if is_typed and "--" not in arguments[: arguments.index(name)] and not _is_file(name, arguments):
         context.fail(f"{name} is no file here, and as a subcommand it must come before all options")

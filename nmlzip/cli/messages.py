@@ -10,7 +10,7 @@ from typing import Final
 
 import click
 
-from nmlzip.cli.streams import STDERR
+from nmlzip.cli.streams import STDERR, Sink, is_terminal, write_text
 from nmlzip.errors import NMLZipError
 from nmlzip.kernels import address_space
 from nmlzip.rendering.escaping import printable
@@ -85,7 +85,12 @@ def note(name: str | None, text: str) -> None:
 
 
 def has_colour() -> bool:
-    return os.isatty(STDERR) and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    is_wanted = is_terminal(STDERR) and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    if sys.platform == "win32" and is_wanted:
+        from nmlzip import windows
+
+        return windows.obeys_escape_sequences(STDERR)
+    return is_wanted
 
 
 def _say(name: str | None, text: str, colour: str | None) -> None:
@@ -116,4 +121,4 @@ def erase_status() -> None:
 def _write(text: str) -> None:
     # Unbuffered, so that lines of parallel runs stay whole. A broken stderr must not stop the work.
     with suppress(OSError):
-        os.write(STDERR, text.encode(sys.getfilesystemencoding(), "backslashreplace"))
+        write_text(Sink(STDERR, "(stderr)"), text.encode(sys.getfilesystemencoding(), "backslashreplace"))

@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -31,7 +32,7 @@ def expand(paths: Iterable[str], settings: Settings) -> Iterator[Operand]:
             yield _examined(path, walked=False)
         elif not settings.recursive:
             yield Operand(path, problem=Skip("is a directory, skipped; use -r for the files in it"))
-        elif settings.remove and os.path.islink(path):
+        elif settings.remove and (os.path.islink(path) or _is_junction(path)):
             yield Operand(path, problem=Skip("is a link to a directory, skipped with --rm; end its name with a slash"))
         else:
             yield from _walk(path, settings)
@@ -45,12 +46,20 @@ def _walk(top: str, settings: Settings) -> Iterator[Operand]:
         if is_folder:
             try:
                 with os.scandir(path) as entries:
-                    found = [(entry.path, entry.is_dir(follow_symlinks=False)) for entry in entries]
+                    found = [
+                        (entry.path, entry.is_dir(follow_symlinks=False) and not _is_junction(entry.path))
+                        for entry in entries
+                    ]
                 pending += sorted(found, key=lambda item: os.fsencode(item[0]), reverse=True)
             except OSError as problem:
                 yield Operand(path, problem=problem)
         elif _is_wanted(path, settings):
             yield _examined(path, walked=True)
+
+
+def _is_junction(folder: str) -> bool:
+    """A link to a folder on Windows, which Python takes for the folder itself."""
+    return sys.platform == "win32" and os.lstat(folder).st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT
 
 
 def _is_wanted(path: str, settings: Settings) -> bool:

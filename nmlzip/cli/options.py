@@ -61,11 +61,11 @@ CLASS: Final = _Parsed("p,p,...", _numbers, "0.2,0.4,0.6,0.8")
 PRIOR: Final = _Parsed("w,w,...", _numbers, "4,2,1,1")
 
 
-def read_reference(path: str) -> "Reference":
+def read_reference(path: str, may_map: bool = True) -> "Reference":
     from nmlzip.models.reference import Reference
 
     try:
-        return Reference.read(path)
+        return Reference.read(path, may_map)
     except NMLZipError as problem:
         raise Refusal(f"{path}: {problem}") from None
 

@@ -12,6 +12,7 @@ from nmlzip.cli.conversion import Outcome
 from nmlzip.cli.messages import OK, WARNING, Skip
 from nmlzip.cli.output import STDOUT_NAME, open_stream
 from nmlzip.cli.settings import Action, Settings
+from nmlzip.cli.streams import write_text
 from nmlzip.container.breakdown import Breakdown
 from nmlzip.container.parser import describe_gap
 from nmlzip.errors import DamagedError, LimitError, OutOfMemoryError, TrailingDataError, WrongReferenceError
@@ -121,4 +122,4 @@ def _breakdown_rows(breakdown: Breakdown) -> str:
 
 def _print(text: str) -> None:
     with closing(open_stream("-")) as sink:
-        sink.write(os.fsencode(text))
+        write_text(sink, os.fsencode(text))

@@ -3,13 +3,14 @@
 import errno
 import os
 import re
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import Final
 
 from nmlzip.cli import signals
-from nmlzip.cli.rights import Audience, Original, set_metadata
+from nmlzip.cli.rights import Audience, Original, set_metadata, set_times_by_name
 from nmlzip.cli.streams import STDOUT, Sink, blaming, descriptor_named
 
 STDOUT_NAME: Final = "(stdout)"
@@ -74,6 +75,7 @@ def new_file(
             if durable:
                 with blaming(path):
                     _sync(sink.descriptor)
+        set_times_by_name(temporary, like)
         with blaming(path):
             (os.replace if replace else _rename_if_free)(temporary, path)
             if durable:
@@ -87,7 +89,11 @@ def new_file(
 def _create(temporary: str, name: str) -> Sink:
     with _creating, blaming(name):
         _temporaries.add(temporary)
-        return Sink(os.open(temporary, os.O_RDWR | os.O_CREAT | os.O_EXCL | _BINARY, 0o600), name)
+        if sys.platform == "win32":
+            from nmlzip import windows
+
+            return Sink(windows.create_removable(temporary), name)
+        return Sink(os.open(temporary, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600), name)
 
 
 def _rename_if_free(temporary: str, path: str) -> None:

@@ -14,7 +14,8 @@ from nmlzip.cli.options import level_options, model_options, resource_options, s
 from nmlzip.cli.output import replacing
 from nmlzip.cli.page import check_page, is_stdout
 from nmlzip.cli.progress import Progress, showing
-from nmlzip.cli.streams import STDERR, STDIN
+from nmlzip.cli.streams import STDERR, STDIN, is_terminal
+from nmlzip.cli.wildcards import expand_wildcards
 from nmlzip.errors import NMLZipError
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ text_options: Final = stacked(
 
 
 @click.command(epilog=_EXAMPLES)
-@click.argument("files", nargs=-1, metavar="[FILE]...", type=click.Path(readable=False))
+@click.argument("files", nargs=-1, metavar="[FILE]...", type=click.Path(readable=False), callback=expand_wildcards)
 @click.option("--column", metavar="NAME", help="Read this column of a CSV or TSV file; each cell is a symbol.")
 @click.option(
     "--symbols",
@@ -73,7 +74,7 @@ def report(
     page_to_stdout = is_stdout(page)
     if as_json + as_csv + page_to_stdout > 1:
         raise click.UsageError("only one of --json, --csv and --html can go to standard output")
-    if not files and os.isatty(STDIN):
+    if not files and is_terminal(STDIN):
         raise click.UsageError("name a FILE, or pipe data in")
     files = files or ("-",)
     make = _maker(**options)
@@ -123,7 +124,7 @@ def _reports(
                 progress = Progress(os.fstat(source.fileno()).st_size or None)
                 progress.name = name
                 resources = choose_resources(threads=threads, memlimit=memory, progress=progress)
-                with showing(progress) if os.isatty(STDERR) and not source.isatty() else nullcontext():
+                with showing(progress) if is_terminal(STDERR) and not is_terminal(source.fileno()) else nullcontext():
                     made = make(source, name=name, resources=resources)
         except (OSError, NMLZipError) as problem:
             messages.error(name, messages.describe(problem))

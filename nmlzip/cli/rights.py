@@ -2,6 +2,7 @@
 
 import os
 import struct
+import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Final, NamedTuple
@@ -45,7 +46,7 @@ def _is_for_all(file: int | str, right: int) -> bool:
 
 def set_metadata(descriptor: int, folder: str, like: Original | Audience | None) -> None:
     """Each step may be refused, by the file system or for lack of rights. The file then stays more private."""
-    if os.name != "posix":
+    if sys.platform == "win32":  # a new file has its folder's rights, as after `copy`
         return
     if not isinstance(like, Original):
         with suppress(OSError):
@@ -61,11 +62,19 @@ def set_metadata(descriptor: int, folder: str, like: Original | Audience | None)
     except OSError:  # some who were in the file's group now count as others, and the reverse
         group = other = group & other
     with suppress(OSError):
-        if _acl(descriptor):  # from the folder: the group's bits would switch its named users on
+        # An ACL from the folder: the group's bits would switch its named users on.
+        if sys.platform == "linux" and _acl(descriptor):
             os.removexattr(descriptor, _ACCESS_ACL)
         os.fchmod(descriptor, status.st_mode & 0o700 | group << 3 | other)
     with suppress(OSError):
         os.fchown(descriptor, status.st_uid, -1)  # last, since the file is then no longer ours to change
+
+
+def set_times_by_name(path: str, like: Original | Audience | None) -> None:
+    """For Windows, where Python cannot set them through a descriptor. The file must have been closed."""
+    if sys.platform == "win32" and isinstance(like, Original):
+        with suppress(OSError):
+            os.utime(path, ns=(like.status.st_atime_ns, like.status.st_mtime_ns))
 
 
 def _safe_rights(status: os.stat_result, file: int | str) -> tuple[int, int]:
@@ -88,6 +97,7 @@ def _handed_down(folder: str) -> int:
 
 def _acl(file: int | str, name: str = _ACCESS_ACL) -> list[tuple[int, int]]:
     """The tag and rights of each entry. Empty where there is no ACL."""
-    with suppress(AttributeError, OSError):
-        return [(tag, rights) for tag, rights, _ in _ENTRY.iter_unpack(os.getxattr(file, name)[4:])]
+    if sys.platform == "linux":
+        with suppress(OSError):
+            return [(tag, rights) for tag, rights, _ in _ENTRY.iter_unpack(os.getxattr(file, name)[4:])]
     return []

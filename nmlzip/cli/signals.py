@@ -2,14 +2,16 @@
 
 import os
 import signal
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from types import FrameType
 from typing import Final, NoReturn
 
 _TERMINATING: Final = [
-    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGXCPU") if hasattr(signal, name)
+    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGXCPU", "SIGBREAK") if hasattr(signal, name)
 ]
+BROKEN_PIPE: Final[int] = getattr(signal, "SIGPIPE", 13)
 
 last_steps: list[Callable[[], None]] = []  # run before dying, whatever other code is in the middle of
 
@@ -32,6 +34,10 @@ def raise_on_termination() -> None:
 def die_on_termination() -> None:
     """Unwind nothing, so that no busy thread or blocked pipe can delay the end."""
     _install(lambda number, frame: die(number))
+    if sys.platform == "win32":  # there, Python's handler would wait until the main thread has stopped waiting
+        from nmlzip import windows
+
+        windows.on_console_event(lambda event: die(signal.SIGINT))
 
 
 def _install(handler: Callable[[int, FrameType | None], None] | signal.Handlers) -> None:
@@ -41,10 +47,13 @@ def _install(handler: Callable[[int, FrameType | None], None] | signal.Handlers)
 
 
 def die(number: int) -> NoReturn:
-    _install(signal.SIG_IGN)
+    """Windows cannot end a process by a signal, so the status there is the one that a Unix shell would show."""
+    if sys.platform != "win32":
+        _install(signal.SIG_IGN)
     for step in last_steps:
         with suppress(OSError):
             step()
-    signal.signal(number, signal.SIG_DFL)
-    signal.raise_signal(number)
+    if sys.platform != "win32":
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
     os._exit(128 + number)  # the first process of a container is immune to default actions

@@ -1,8 +1,10 @@
 """Unbuffered writing that copes with any descriptor, and names the file when it fails."""
 
+import errno
 import os
 import re
-import select
+import stat
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Final
@@ -12,6 +14,7 @@ STDOUT: Final = 1
 STDERR: Final = 2
 
 _STANDARD: Final = {"stdin": STDIN, "stdout": STDOUT, "stderr": STDERR}
+_INVALID: Final = errno.EINVAL, None
 
 
 def descriptor_named(path: str) -> int | None:
@@ -22,6 +25,30 @@ def descriptor_named(path: str) -> int | None:
     if re.fullmatch("[0-9]{1,9}", name) and os.path.realpath(folder) == os.path.realpath("/dev/fd"):
         return int(name)
     return None
+
+
+def is_terminal(descriptor: int) -> bool:
+    if sys.platform == "win32" and os.isatty(descriptor):  # as it says of NUL too
+        from nmlzip import windows
+
+        return windows.is_console(descriptor)
+    return os.isatty(descriptor)
+
+
+def is_broken_pipe(problem: Exception, descriptor: int) -> bool:
+    """Whether a write failed for lack of a reader. Windows calls that an invalid argument."""
+    if sys.platform == "win32" and isinstance(problem, OSError) and (problem.errno, problem.filename) == _INVALID:
+        return stat.S_ISFIFO(os.fstat(descriptor).st_mode)
+    return isinstance(problem, BrokenPipeError)
+
+
+def write_text(sink: "Sink", text: bytes) -> None:
+    """Text in the encoding of file names. A Windows console would take those bytes for its own code page."""
+    if sys.platform == "win32" and is_terminal(sink.descriptor):
+        with open(sink.descriptor, "wb", closefd=False) as console:  # Python converts UTF-8 for a console
+            console.write(text)
+    else:
+        sink.write(text)
 
 
 @contextmanager
@@ -51,7 +78,13 @@ class Sink:
                 try:
                     rest = rest[os.write(self.descriptor, rest) :]
                 except BlockingIOError:
-                    select.select([], [self.descriptor], [])
+                    from nmlzip.api.transport import wait_for
+
+                    wait_for([], [self.descriptor])
+                except OSError as problem:
+                    if is_broken_pipe(problem, self.descriptor):
+                        raise BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE)) from None
+                    raise
         return size
 
     def close(self) -> None:

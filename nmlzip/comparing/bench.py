@@ -15,6 +15,7 @@ from typing import Final, NamedTuple, Self
 from nmlzip.comparing.coders import Coder, NMLZipCoder, ProgramCoder
 from nmlzip.comparing.measurements import Account, Code, CoderError, Timing
 from nmlzip.comparing.results import Row
+from nmlzip.comparing.usage import COUNTS_CHILDREN
 from nmlzip.comparing.worker import Loading, Worker
 
 BASE_TIMEOUT: Final = 60.0
@@ -64,7 +65,7 @@ class Bench:
     def measure(self, job: Trial) -> Row:
         timeout = job.timeout or BASE_TIMEOUT + TIMEOUT_PER_BYTE * len(job.data)
         try:
-            with self._worker(job.coder) as worker, tempfile.TemporaryDirectory(prefix="nmlzip-") as scratch:
+            with self._worker(job.coder) as worker, _scratch() as scratch:
                 row = _fill(job.row, _round_trip(worker, job.data, Path(scratch), timeout), worker.loading)
                 if job.with_theory and isinstance(job.coder, NMLZipCoder) and job.coder.has_theory:
                     row = replace(row, **worker.perform(Account(Path(scratch, "restored")), timeout)._asdict())
@@ -78,7 +79,7 @@ class Bench:
         """What the two commands take on empty input; nothing, if they cannot do that."""
         if coder not in self._start_ups:
             seconds = 0.0, 0.0
-            with suppress(CoderError), self._worker(coder) as worker, tempfile.TemporaryDirectory() as scratch:
+            with suppress(CoderError), self._worker(coder) as worker, _scratch() as scratch:
                 trip = _round_trip(worker, b"", Path(scratch), timeout)
                 seconds = trip.encoding.seconds, trip.decoding.seconds
             self._start_ups[coder] = seconds
@@ -108,6 +109,11 @@ def measure_alone(job: Trial) -> Row:
         return bench.measure(job)
 
 
+def _scratch() -> tempfile.TemporaryDirectory[str]:
+    """On Windows, a coder that has just been killed may still hold a file in it."""
+    return tempfile.TemporaryDirectory(prefix="nmlzip-", ignore_cleanup_errors=True)
+
+
 def _round_trip(worker: Worker, data: bytes, scratch: Path, timeout: float) -> RoundTrip:
     original, packed, restored = scratch / "original", scratch / "packed.z", scratch / "restored"
     original.write_bytes(data)
@@ -132,6 +138,7 @@ def _stage(name: str) -> Iterator[None]:
 
 def _fill(row: Row, trip: RoundTrip, loading: Loading) -> Row:
     size, encoding, decoding = trip
+    compiling = loading.compile_seconds + encoding.compile_seconds + decoding.compile_seconds
     return replace(
         row,
         verified=True,
@@ -143,7 +150,7 @@ def _fill(row: Row, trip: RoundTrip, loading: Loading) -> Row:
         compress_peak_bytes=encoding.peak_bytes,
         decompress_peak_bytes=decoding.peak_bytes,
         startup_seconds=loading.import_seconds,
-        compile_seconds=loading.compile_seconds + encoding.compile_seconds + decoding.compile_seconds,
+        compile_seconds=compiling if COUNTS_CHILDREN else None,
         cpu=cpu_name(),
     )
 

@@ -1,7 +1,6 @@
 """The things that a worker does with a coder and a file. Each runs in a process of its own and returns its figures."""
 
 import os
-import resource
 import shlex
 import subprocess
 import sys
@@ -13,13 +12,13 @@ from functools import partial
 from pathlib import Path
 from typing import Final, NamedTuple
 
+from nmlzip.comparing import usage
 from nmlzip.comparing.coders import Coder, NMLZipCoder, ProgramCoder
 from nmlzip.comparing.libraries import Transform
 from nmlzip.models import registry
 
 # A run is repeated while there are fewer than so many, and they took less than so many seconds together.
 REPEATS: Final = ((2, 1.0), (5, 0.1))
-MAXRSS_UNIT: Final = 1 if sys.platform == "darwin" else 1024
 COMPLAINT_BYTES: Final = 200
 
 
@@ -30,7 +29,7 @@ class CoderError(Exception):
 class Timing(NamedTuple):
     seconds: float  # CPU time of the quickest run
     runs: int
-    peak_bytes: int
+    peak_bytes: int | None
     compile_seconds: float = 0.0
 
 
@@ -56,11 +55,11 @@ class Code:
 
     def _time_function(self, transform: Transform) -> Timing:
         data = self.source.read_bytes()
-        resident = _peak_bytes(resource.RUSAGE_SELF)
+        resident = usage.resident_bytes()
 
         def run() -> float:
             start, seconds, calls = time.process_time(), 0.0, 0
-            while not seconds:  # in a virtual machine the clock may not move during a short call
+            while seconds <= usage.SHORTEST_TIMING:  # in a virtual machine the clock may not move during a short call
                 result = transform(data)
                 seconds, calls = time.process_time() - start, calls + 1
             self.target.write_bytes(result)
@@ -68,15 +67,15 @@ class Code:
 
         times = _repeat(run)
         # nmlzip compiles in a child process, which process_time leaves out.
-        return Timing(min(times), len(times), _peak_bytes(resource.RUSAGE_SELF) - resident, children_seconds())
+        return Timing(min(times), len(times), usage.peak_bytes() - resident, usage.children_seconds())
 
     def _time_program(self, template: str) -> Timing:
         times = _repeat(partial(self._run_program, template))
-        return Timing(min(times), len(times), _peak_bytes(resource.RUSAGE_CHILDREN))
+        return Timing(min(times), len(times), usage.children_peak_bytes())
 
     def _run_program(self, template: str) -> float:
         # These are scratch files of ours: the names of the user's files never come near a shell.
-        source, target = shlex.quote(str(self.source)), shlex.quote(str(self.target))
+        source, target = _quoted(self.source), _quoted(self.target)
         command = template.replace("{in}", source).replace("{out}", target)
         self.target.unlink(missing_ok=True)
         with (
@@ -84,14 +83,14 @@ class Code:
             open(os.devnull if "{out}" in template else self.target, "wb") as stdout,
             tempfile.TemporaryFile() as stderr,
         ):
-            start = children_seconds()
+            start = usage.program_clock()
             if status := subprocess.call(command, shell=True, stdin=stdin, stdout=stdout, stderr=stderr):
                 stderr.seek(max(0, stderr.tell() - COMPLAINT_BYTES))
                 last_line = stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
                 raise CoderError(describe_exit(status) + (f": {last_line}" if last_line else ""))
         if not self.target.is_file():
             raise CoderError("wrote no output file")
-        return children_seconds() - start
+        return usage.program_clock() - start
 
 
 @dataclass(frozen=True)
@@ -114,13 +113,9 @@ def _repeat(run: Callable[[], float]) -> list[float]:
     return times
 
 
-def _peak_bytes(who: int) -> int:
-    return resource.getrusage(who).ru_maxrss * MAXRSS_UNIT
-
-
-def children_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+def _quoted(path: Path) -> str:
+    """For the system's shell. cmd.exe knows only double quotes, which no name can hold."""
+    return f'"{path}"' if sys.platform == "win32" else shlex.quote(str(path))
 
 
 def describe_exit(status: int) -> str:

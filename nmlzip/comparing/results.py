@@ -4,7 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from statistics import fmean
-from typing import Any, Final, NamedTuple
+from typing import Any, Final, NamedTuple, TypeVar
+
+Figure = TypeVar("Figure", int, float)
 
 OVERALL: Final = "all corpora"
 
@@ -32,12 +34,12 @@ class Row:
     decompress_seconds: float = 0.0
     verified: bool = False
     error: str | None = None
-    compress_peak_bytes: int = 0
-    decompress_peak_bytes: int = 0
+    compress_peak_bytes: int | None = 0  # None where the system does not tell
+    decompress_peak_bytes: int | None = 0
     compress_runs: int = 0
     decompress_runs: int = 0
     startup_seconds: float = 0.0
-    compile_seconds: float = 0.0
+    compile_seconds: float | None = 0.0
     ideal_bits: float | None = None
     regret_bits: float | None = None
     bound_bits: float | None = None
@@ -62,8 +64,8 @@ class Row:
         return ratio(self.bytes, self.decompress_seconds)
 
     @property
-    def peak_bytes(self) -> int:
-        return max(self.compress_peak_bytes, self.decompress_peak_bytes)
+    def peak_bytes(self) -> int | None:
+        return largest([self.compress_peak_bytes, self.decompress_peak_bytes])
 
     @property
     def redundancy_bits(self) -> float | None:
@@ -98,7 +100,7 @@ class Total:
     mean_bits_per_byte: float | None  # every file but an empty one counts alike
     compress_bytes_per_second: float | None
     decompress_bytes_per_second: float | None
-    peak_bytes: int
+    peak_bytes: int | None
     unbeaten: bool = False
 
 
@@ -150,6 +152,11 @@ def grouped(rows: Iterable[Row], key: Callable[[Row], str]) -> dict[str, list[Ro
     return dict(groups)
 
 
+def largest(figures: Iterable[Figure | None]) -> Figure | None:
+    """Of those that were measured."""
+    return max((figure for figure in figures if figure is not None), default=None)
+
+
 def ratio(numerator: float, denominator: float) -> float | None:
     return numerator / denominator if numerator and denominator else None
 
@@ -181,7 +188,7 @@ def _total(corpus: str, coder: str, rows: Sequence[Row]) -> Total:
         mean_bits_per_byte=fmean(rates) if rates else None,
         compress_bytes_per_second=ratio(size, sum(row.compress_seconds for row in good)),
         decompress_bytes_per_second=ratio(size, sum(row.decompress_seconds for row in good)),
-        peak_bytes=max(row.peak_bytes for row in rows),
+        peak_bytes=largest(row.peak_bytes for row in rows),
     )
 
 

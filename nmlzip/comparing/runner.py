@@ -17,6 +17,7 @@ from nmlzip.comparing.inputs import Input, problem_with
 from nmlzip.comparing.results import Comparison, Problem, Row
 
 PACKAGES: Final = ("numpy", "numba", "llvmlite", "constriction")
+_WAKING_SECONDS: Final = 0.2  # on Windows, Ctrl-C does not end a wait
 
 
 def new_comparison(coders: Sequence[Coder], problems: list[Problem]) -> Comparison:
@@ -58,7 +59,7 @@ def run(
                     running[executor.submit(measure, job)] = place
                 if not running:
                     break
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                for future in wait(running, _WAKING_SECONDS, FIRST_COMPLETED).done:
                     finished[running.pop(future)] = row = future.result()
                     on_row(row)
     finally:

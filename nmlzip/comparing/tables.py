@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Final
 
 from nmlzip.comparing.growth import Growth
-from nmlzip.comparing.results import Comparison, Row, Total, grouped
+from nmlzip.comparing.results import Comparison, Row, Total, grouped, largest
 from nmlzip.rendering.document import Table, number, plural
 
 FAILED: Final = "FAILED"
@@ -119,13 +119,14 @@ def coders_table(comparison: Comparison) -> Table:
     for coder in comparison.coders:
         rows = by_coder.get(coder["name"], [])
         start_up = max((row.startup_seconds for row in rows), default=None)
-        compiling = max((row.compile_seconds for row in rows), default=None)
+        compiling = largest(row.compile_seconds for row in rows)
         lines.append([coder["name"], number(start_up, 3), number(compiling, 1), coder["version"], coder["options"]])
     machine = comparison.machine
     processors = sorted({row.cpu for row in comparison.rows})
     versions = ", ".join(f"{name} {version}" for name, version in machine["versions"].items())
     notes = [
-        "Speeds are in CPU time on one thread, the best of up to five runs, and leave out start-up and compiling.",
+        "Speeds are in CPU time on one thread, the best of up to five runs, and leave out start-up and compiling."
+        + " On Windows, a command is timed by the wall clock." * machine["system"].startswith("Windows"),
         f"{', '.join(processors)}; {machine['system']}; {plural(machine['jobs'], 'job')} at a time; {machine['date']}.",
         f"{versions}.",
     ]
@@ -140,5 +141,5 @@ def _speed(bytes_per_second: float | None) -> str:
     return number(megabytes, 0 if megabytes >= 100 else 1 if megabytes >= 10 else 2 if megabytes >= 0.1 else 4)
 
 
-def _mebibytes(count: int) -> str:
-    return number(count / (1 << 20), 1)
+def _mebibytes(count: int | None) -> str:
+    return number(None if count is None else count / (1 << 20), 1)

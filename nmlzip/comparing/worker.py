@@ -1,7 +1,7 @@
 """A process that loads one coder, then forks for every step.
 
 So start-up is paid once, each step has its own peak memory and no state from the last, and a crash or hang ends no
-more than that step.
+more than that step. Windows cannot fork, so there each step has a new process that loads the coder again.
 """
 
 import os
@@ -10,14 +10,17 @@ import select
 import signal
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from io import BufferedReader
 from typing import IO, Any, Final, NamedTuple, TypeVar, cast
 
-from nmlzip.children import child_environment
+from nmlzip.children import child_environment, end_with_parent
 from nmlzip.comparing.coders import Coder, ProgramCoder
-from nmlzip.comparing.measurements import CoderError, children_seconds, describe_exit
+from nmlzip.comparing.measurements import CoderError, describe_exit
+from nmlzip.comparing.usage import children_seconds
 
 Result = TypeVar("Result")
 
@@ -40,12 +43,13 @@ class Worker:
         self._is_loaded = False
         self.loading = Loading()
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
+            _command(serve),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             env=child_environment(),
             start_new_session=True,  # so that one signal reaches all that a coder starts
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # so that Ctrl-C reaches only the caller
         )
 
     @property
@@ -59,15 +63,24 @@ class Worker:
 
     def _ask(self, request: object, timeout: float) -> Any:
         requests, answers = cast(tuple[IO[bytes], IO[bytes]], (self._process.stdin, self._process.stdout))
+        is_late = threading.Event()
+
+        def give_up() -> None:
+            is_late.set()
+            self.kill()
+
+        alarm = threading.Timer(timeout, give_up)
+        alarm.start()
         try:
             _send(request, requests)
-            if not select.select([answers], [], [], timeout)[0]:
-                self.close()
-                raise CoderError(f"no result within {timeout:.3g} s; see --timeout")
             answer = pickle.load(answers)
-        except (EOFError, BrokenPipeError):
+        except (EOFError, OSError, pickle.UnpicklingError):
             self.close()
+            if is_late.is_set():
+                raise CoderError(f"no result within {timeout:.3g} s; see --timeout") from None
             raise CoderError(describe_exit(self._process.returncode)) from None
+        finally:
+            alarm.cancel()
         if isinstance(answer, CoderError):
             if not self._is_loaded:
                 self.close()
@@ -76,24 +89,48 @@ class Worker:
 
     def kill(self) -> None:
         """Safe to call from any thread."""
-        if self.alive:
+        if sys.platform == "win32":
+            self._process.kill()
+        elif self.alive:
             with suppress(ProcessLookupError):
                 os.killpg(self._process.pid, signal.SIGKILL)
 
     def close(self) -> None:
-        with suppress(BrokenPipeError), self._process:
+        with suppress(OSError), self._process:
             self.kill()
         self._process.wait()
 
 
+def _command(function: Callable[[], None]) -> list[str]:
+    return [sys.executable, "-P", "-c", f"from {__name__} import {function.__name__} as main; main()"]
+
+
+def _pipes() -> tuple[BufferedReader, IO[bytes]]:
+    """For requests and for answers."""
+    pipes = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # whatever a library prints must not pass for an answer
+    return pipes
+
+
 def serve() -> None:
     """The worker's end: answer for the coder that comes first, then for each step."""
-    requests, answers = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # whatever a library prints must not pass for an answer
+    if sys.platform == "win32":
+        from nmlzip import windows
+
+        windows.take_descendants_along()
+        end_with_parent()
+    requests, answers = _pipes()
     coder = pickle.load(requests)
     _send(_attempt(_load, coder), answers)
     while requests.peek():
-        _send(_in_a_fork(pickle.load(requests), coder), answers)
+        _send(_apart(pickle.load(requests), coder), answers)
+
+
+def serve_one_step() -> None:
+    requests, answers = _pipes()
+    step, coder = pickle.load(requests)
+    _attempt(_load, coder)
+    _send(_attempt(step, coder), answers)
 
 
 def _load(coder: Coder) -> Loading:
@@ -105,7 +142,11 @@ def _load(coder: Coder) -> Loading:
     return Loading(time.process_time() - start, children_seconds())
 
 
-def _in_a_fork(step: Callable[[Coder], object], coder: Coder) -> object:
+def _apart(step: Callable[[Coder], object], coder: Coder) -> object:
+    """Perform the step in another process."""
+    if sys.platform == "win32":
+        done = subprocess.run(_command(serve_one_step), input=pickle.dumps((step, coder)), stdout=subprocess.PIPE)
+        return _answer(done.stdout, done.returncode)
     read_end, write_end = os.pipe()
     with open(read_end, "rb") as answer:
         with open(write_end, "wb") as pipe:
@@ -118,7 +159,10 @@ def _in_a_fork(step: Callable[[Coder], object], coder: Coder) -> object:
         if sys.stdin in select.select([answer, sys.stdin], [], [])[0]:
             os.killpg(0, signal.SIGKILL)
         message = answer.read()
-    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    return _answer(message, os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+
+
+def _answer(message: bytes, status: int) -> object:
     return pickle.loads(message) if message else CoderError(describe_exit(status))
 
 

@@ -15,7 +15,11 @@ _CGROUPS: Final = "/sys/fs/cgroup"
 @cache
 def memory_limit() -> int:
     """The lower of RAM and the container's limit, in bytes."""
-    ram = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if hasattr(os, "sysconf") else sys.maxsize
+    if sys.platform == "win32":
+        from nmlzip import windows
+
+        return windows.physical_memory()
+    ram = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     limits = [*_settings("", "memory.max"), *_settings("memory", "memory.limit_in_bytes")]
     return min([ram, *(limit for (limit,) in limits)])
 

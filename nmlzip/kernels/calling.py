@@ -151,7 +151,7 @@ def _compile_in_child(request: Request) -> cache.Compiled:
         finally:
             child.kill()
     if child.returncode:
-        if child.returncode == -signal.SIGKILL or address_space.limit() < _AMPLE_FOR_COMPILING:
+        if child.returncode == -getattr(signal, "SIGKILL", 0) or address_space.limit() < _AMPLE_FOR_COMPILING:
             raise _out_of_memory("compiling a model")  # a container's limit ends it by that signal too
         causes = dict.fromkeys(complaint.decode(errors="replace").splitlines())  # LLVM repeats itself
         raise ImportError("\n".join([f"cannot compile {request.module}.{request.function}:", *causes]))

@@ -38,12 +38,12 @@ class Reference:
         self.number = int.from_bytes(self._digest[:4], "big")
 
     @classmethod
-    def read(cls, path: str | bytes) -> "Reference":
+    def read(cls, path: str | bytes, may_map: bool = True) -> "Reference":
         with open(path, "rb") as file:
             status = os.fstat(file.fileno())
             if not stat.S_ISREG(status.st_mode):
                 return cls(np.frombuffer(file.read(), np.uint8))
-            is_large = status.st_size > _LARGEST_READ
+            is_large = may_map and status.st_size > _LARGEST_READ
             content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if is_large else file.read()
         reference = cls(np.frombuffer(content, np.uint8), os.path.abspath(path), status)
         reference.check()
