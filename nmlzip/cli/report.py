@@ -10,7 +10,7 @@ import click
 
 from nmlzip.cli import messages
 from nmlzip.cli.operands import Operand
-from nmlzip.cli.options import level_options, model_options, resource_options, stacked
+from nmlzip.cli.options import level_options, model_options, read_reference, resource_options, stacked
 from nmlzip.cli.output import replacing
 from nmlzip.cli.page import check_page, is_stdout
 from nmlzip.cli.progress import Progress, showing
@@ -29,6 +29,7 @@ Examples:
   nmlzip report --csv *.txt > lengths.csv           several files
   nmlzip report weather.csv --column sky            one column of a table
   nmlzip report book --symbols words                words as the symbols
+  nmlzip report new.txt --given old.txt             what is new in a file
   nmlzip report --class 0.2,0.4,0.6,0.8 tosses      a finite class of coins
   nmlzip report -m ar song.wav                      length against order
 """
@@ -68,7 +69,8 @@ def report(
     """Encode each FILE, and set its real length beside the ideal one and the proven bounds. No .nml file is written.
 
     By default this runs snml, kt and plugin at orders 0 to 2, nml, the winner of a search over all orders, and mix.
-    With --class or --grid, typed 0s and 1s are read as tosses. With no FILE, or with -, it reads standard input.
+    With --class or --grid, typed 0s and 1s are read as tosses. With --given, every length is conditional on that file,
+    which is read as each FILE is. With no FILE, or with -, it reads standard input.
     Exit status: 1 if a bound fails or an input cannot be read.
     """
     page_to_stdout = is_stdout(page)
@@ -77,9 +79,9 @@ def report(
     if not files and is_terminal(STDIN):
         raise click.UsageError("name a FILE, or pipe data in")
     files = files or ("-",)
-    make = _maker(**options)
     if page is not None:
-        check_page(page, files)
+        check_page(page, files if options["given"] is None else [*files, options["given"]])
+    make = _maker(**options)
     from nmlzip.reporting import result
 
     reports: list[Report] = []
@@ -108,6 +110,8 @@ def _maker(model: Sequence[str], order: Sequence[int], **options: Any) -> "Calla
         check_request(model, order, reading, options)
     except (TypeError, ValueError) as problem:
         raise click.UsageError(str(problem)) from None
+    if options["given"] is not None:
+        options["given"] = read_reference(options["given"])
     return partial(make_report, models=model, orders=order, reading=reading, options=options)
 
 

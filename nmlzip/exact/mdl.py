@@ -1,7 +1,7 @@
 """Choose estimator, order and alphabet by the shortest code. The block is then an ordinary one of that estimator."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Final, NamedTuple
 
@@ -53,7 +53,11 @@ def orders_that_can_win(
     symbols: NDArray[Any], m: int, highest: int, *, fresh_start: bool, always: int = 0, ceiling: float = math.inf
 ) -> Iterator[Scores]:
     """Orders from 0 to `always`, and on to `highest` until none above can beat both the best so far and `ceiling`."""
-    for scores in score_orders(symbols, m, highest, fresh_start=fresh_start):
+    return while_they_can_win(score_orders(symbols, m, highest, fresh_start=fresh_start), m, always, ceiling)
+
+
+def while_they_can_win(by_order: Iterable[Scores], m: int, always: int, ceiling: float = math.inf) -> Iterator[Scores]:
+    for scores in by_order:
         yield scores
         ceiling = min(ceiling, *scores.lengths.values())
         if scores.order >= always and (scores.floor_bits > ceiling + 2 * _CLOSE_CALL or scores.is_saturated or m == 1):
@@ -92,7 +96,7 @@ def shortest(candidates: Sequence[Candidate], data: Bytes) -> Candidate:
     return close[0] if len(close) == 1 else max(close, key=lambda candidate: candidate.probability(data))
 
 
-def ranking(entries: Sequence[tuple[str, str, Scores, int]]) -> Details:
+def ranking(entries: Sequence[tuple[str, str, Scores, float]]) -> Details:
     """What a report shows of a search, from each code's label, estimator, scores and bits for naming its alphabet."""
     fits, floors = {}, np.full(1 + max(scores.order for _, _, scores, _ in entries), np.inf)
     for _, name, scores, naming_bits in entries:

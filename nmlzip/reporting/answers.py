@@ -44,6 +44,12 @@ def _bits(value: float) -> str:
 def _reading(rows: Sequence[Row], size: int, subject: Subject) -> Iterator[str]:
     if subject.words:
         yield subject.words
+    if subject.given is not None:
+        yield f"Every length is for a decoder that already has the {plural(subject.given, subject.noun)} given."
+        if subject.symbols is not None:
+            yield "The two share one alphabet."
+        if any(row.payload_bits is None for row in rows):
+            yield "An exact code reads those first, for nothing, and goes on with what it has learned."
     if row := next((row for row in rows if "step" in row.details), None):
         how = "counts the numbers exactly, in" if row.details["is_exact"] else "rounds the numbers to"
         yield f"The {row.model} model {how} steps of {row.details['step']:.3g}."
@@ -53,7 +59,7 @@ def _shortest(rows: Sequence[Row], size: int, subject: Subject) -> Iterator[str]
     best, *others = findings.by_length(rows, subject)
     others = [row for row in others if not _repeats(row, best)] or others
     name = best.label + ", the only one run" * (len(rows) == 1)
-    if subject.symbols is None and best.file_bytes is not None:
+    if subject.is_ranked_by_file and best.file_bytes is not None:
         yield (
             f"{name}: {plural(best.file_bytes, 'byte')}, "
             f"which is {best.file_bytes / size:.1%} of the original, or {best.bits_per_byte:.3f} bits a byte."
@@ -64,11 +70,16 @@ def _shortest(rows: Sequence[Row], size: int, subject: Subject) -> Iterator[str]
         if best.file_bytes >= size:
             yield "Nothing that was run makes this input smaller."
         return
-    rate = f", or {best.bits_per_symbol:.3f} bits a {subject.noun}" if subject.symbols else ""
+    rate = f", or {best.bits_per_symbol:.3f} bits a {subject.noun}" if best.bits_per_symbol is not None else ""
     yield f"{name}: an ideal length of {_bits(best.ideal_bits)}{rate}."
     if others:
         gap = others[0].ideal_bits - best.ideal_bits
         yield f"Next is {others[0].label}, {_bits(gap) + ' longer' if gap >= _TIE else 'at the same length'}."
+    if subject.symbols is None:
+        yield from (
+            f"The file of {row.label} takes {plural(row.file_bytes or 0, 'byte')}." for row in findings.by_size(rows)
+        )
+        return
     unaware = dict.fromkeys(row.model for row in others if row.model in _KNOWS_NO_ALPHABET)
     if unaware and best.model not in _KNOWS_NO_ALPHABET:
         yield f"Unlike {best.model}, {' and '.join(unaware)} must also learn which values occur."
@@ -105,7 +116,7 @@ def _markov_order(rows: Sequence[Row], size: int, subject: Subject) -> Iterator[
         plain = _bits(round(plain_bits))
         plain = f"input's own {plain}" if plain_bits == 8 * size else f"{plain} of equally likely symbols"
         yield f"But no order beats the {plain}, so none has found any structure."
-    if subject.symbols and subject.alphabet_size and subject.symbols < 2 * subject.alphabet_size:
+    if subject.symbols and subject.alphabet_size and subject.symbols + (subject.given or 0) < 2 * subject.alphabet_size:
         yield "Most kinds of symbol occur only once or twice, which says little about any order."
     yield from _searched(selector, best) if selector else _tried(scores)
 
@@ -145,7 +156,8 @@ def _signal_order(rows: Sequence[Row]) -> Iterator[str]:
         margin = f", {_margin(others[0][1] - bits)}; next is order {others[0][0]}" if others else ""
         yield f"For autoregression, order {order}{margin}."
         yield _HIGHEST_TRIED if order == len(others) else f"Orders 0 to {len(others)} were scored."
-        yield f"The {row.model} model wrote {row.chosen}, at {row.bits_per_sample:.3f} bits a sample."
+        verb = "chose" if row.payload_bits is None else "wrote"
+        yield f"The {row.model} model {verb} {row.chosen}, at {row.bits_per_sample:.3f} bits a sample."
 
 
 def _information(rows: Sequence[Row], size: int, subject: Subject) -> Iterator[str]:
@@ -187,6 +199,9 @@ def _verdict(rows: Sequence[Row], size: int, subject: Subject) -> Iterator[str]:
     unwritten = [row.label for row in rows if row.payload_bits is None]
     if failed := [row.label for row in rows if not row.within_bound]:
         yield f"NO: {', '.join(failed)} broke a proven bound. That is a bug in nmlzip; please report it."
+    elif unwritten and subject.given is not None:
+        yield "Yes, where there is one. What was checked for each row is listed below."
+        yield "No file holds an exact code that is given other data, so those rows have no payload."
     elif unwritten:
         yield "Yes. Each row kept the guarantee that is listed below."
         yield "The coders take up to 256 symbols and order 8, so the rows with no payload come from exact formulas."

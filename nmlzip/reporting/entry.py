@@ -10,7 +10,9 @@ from nmlzip.api.arguments import byte_view, choose_resources
 from nmlzip.container.workers import Resources
 from nmlzip.models.options import DEFAULT_MODEL
 from nmlzip.reporting import findings, formulas
-from nmlzip.reporting.inputs.reading import Reading, Stream, read
+from nmlzip.reporting.given import rows as given_rows
+from nmlzip.reporting.inputs.alike import given_reference, join_given
+from nmlzip.reporting.inputs.reading import Reading, Stream, read, read_unstated
 from nmlzip.reporting.inputs.symbols import Symbols
 from nmlzip.reporting.ledger import Ledger, Survey
 from nmlzip.reporting.measure import feed
@@ -30,6 +32,7 @@ def report(
     decimal: str | None = None,
     alphabet: str | Iterable[Hashable] | None = None,
     alphabet_size: int | None = None,
+    given: Any = None,
     name: str | None = None,
     plots: bool = False,
     threads: int = 1,
@@ -41,6 +44,7 @@ def report(
     `data` is bytes, a binary file, or a sequence of integers or labels, which the exact codes take as symbols. Unless
     `alphabet` lists the symbols or `alphabet_size` counts them, the alphabet is those that occur, taken as known.
     `column` reads one column of a CSV or TSV file, and `symbols` reads text as "chars", "words", "lines" or "tosses".
+    With `given`, every length is conditional on that data: bytes, a file or its path, or a sequence like the input.
 
     By default the codes are sNML, KT and the plug-in at orders 0 to 2, NML, the winner of a search over all orders, and
     `mix`. The other options are those of `compress`, and each goes to the models that take it;
@@ -48,6 +52,7 @@ def report(
     """
     reading = Reading(column, symbols, encoding, decimal, alphabet, alphabet_size)
     resources = choose_resources(threads=threads, memlimit=memlimit)
+    options["given"] = given
     return make_report(data, _several(model), _several(order), reading, options, name, resources, traced=plots)
 
 
@@ -63,6 +68,10 @@ def make_report(
     traced: bool,
 ) -> Report:
     options = settle_lists(options)
+    if (given := options.pop("given", None)) is not None:
+        return _report_given(
+            data, given, models, orders, with_coins(reading, options), options, name, resources, traced
+        )
     found, size = read(data, with_coins(reading, options))
     if isinstance(found, Stream):
         rows, size = _stream_rows(
@@ -75,10 +84,38 @@ def make_report(
     return Report(name, size, tuple(_per_symbol(row, size, len(found)) for row in rows), subject)
 
 
+def _report_given(
+    data: Any,
+    given: Any,
+    models: Sequence[str],
+    orders: Sequence[int],
+    reading: Reading,
+    options: dict[str, Any],
+    name: str | None,
+    resources: Resources,
+    traced: bool,
+) -> Report:
+    found, size = read_unstated(data, reading)
+    if isinstance(found, Stream):
+        runs, reference = plan(models, orders, data, alphabet=reading.alphabet, **options), given_reference(given)
+        rows, size = given_rows.stream_rows(found.pieces, reference, runs, resources, traced)
+        rows = [replace(row, bits_per_symbol=row.ideal_bits / size if size else None) for row in rows]
+        subject = Subject(found.remark, given=len(reference.data))
+    else:
+        alike, size = join_given(found, data, given, reading), found.size if size is None else size
+        made = given_rows.symbol_rows(alike, models, orders, options, resources, traced)
+        rows, start = [_per_symbol(row, size, len(found)) for row in made], len(alike.parts[0])
+        own = replace(alike.joined, indexes=alike.joined.indexes[start:], remarks=found.remarks)
+        subject = Subject(own.describe(), len(own), own.alphabet_size, own.noun, start)
+    search = findings.search_details(rows)
+    return Report(name, size, tuple(_against_markov(row, search) for row in rows), subject)
+
+
 def check_request(models: Sequence[str], orders: Sequence[int], reading: Reading, options: dict[str, Any]) -> None:
     """Raise now what every input would raise."""
     reading = with_coins(reading, options)
     reading.check()
+    options = options | {"given": None}  # every model has a use for it, though not every coder
     if reading.is_text:
         tosses = np.arange(2)
         plan_symbols(models, orders, Symbols(tosses, 2, (), tosses), **options)

@@ -25,13 +25,13 @@ def by_size(rows: Iterable[Row]) -> list[Row]:
 
 
 def by_length(rows: Iterable[Row], subject: Subject) -> list[Row]:
-    """Shortest first: for bytes by the file, and for a sequence by the ideal length.
+    """Shortest first: by the file where every code has one, and otherwise by the ideal length.
 
     A code of rounded samples has less to say than the others, so it is ranked only among its like.
     """
     rows = list(rows)
     rows = [row for row in rows if not is_lossy(row)] or rows
-    files = by_size(rows) if subject.symbols is None else []
+    files = by_size(rows) if subject.is_ranked_by_file else []
     return files or sorted(rows, key=lambda row: round(row.ideal_bits, _TIE_DECIMALS))
 
 
@@ -57,7 +57,7 @@ def _scores(rows: Sequence[Row]) -> list[Score]:
     if selector := selecting_row(rows):
         return candidate_scores(selector.details)
     fitted = [row for row in with_class(rows) if row.order is not None]
-    comparable = [row for row in fitted if row.minimax_bits is not None] or fitted
+    comparable = [row for row in fitted if row.model != "ctw"] or fitted
     return _ranked(Score(row.label, row.order or 0, row.ml_bits or 0.0, row.ideal_bits) for row in comparable)
 
 

@@ -1,10 +1,12 @@
 """Rows from formulas alone, for alphabets and orders that no coder takes. Nothing is written."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from nmlzip.exact import common, mdl
+from nmlzip.exact.counting.orders import Scores
 from nmlzip.exact.estimators.weights import NAMES
 from nmlzip.models.base import Details
 from nmlzip.models.options import Options
@@ -29,10 +31,15 @@ def search(symbols: Symbols, highest: int | None) -> tuple[Code, Details]:
     n, m = len(symbols), symbols.alphabet_size
     last, always = (mdl.HIGHEST_SEARCHED, 0) if highest is None else (highest, highest)
     found = mdl.orders_that_can_win(symbols.compact_indexes, m, last, fresh_start=symbols.fresh_start, always=always)
+    return choose(found, mdl.uniform_bits(n, m) if highest is None else None)
+
+
+def choose(found: Iterable[Scores], uniform_bits: float | None, naming_bits: float = 0) -> tuple[Code, Details]:
+    """The shortest estimator at any of these orders. Only a search over all orders has `uniform_bits`."""
     codes = {Code(name, scores.order): scores for scores in found for name in NAMES}
-    details = mdl.ranking([(str(code), code.name, scores, 0) for code, scores in codes.items()])
-    if highest is None:
-        details["uniform_bits"] = mdl.uniform_bits(n, m)
+    details = mdl.ranking([(str(code), code.name, scores, naming_bits) for code, scores in codes.items()])
+    if uniform_bits is not None:
+        details["uniform_bits"] = uniform_bits + naming_bits
     lengths = mdl.contenders(details)
     return min((code for code in codes if str(code) in lengths), key=lambda code: round(lengths[str(code)], 6)), details
 

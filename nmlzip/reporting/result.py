@@ -51,9 +51,10 @@ class Report:
         return [self._input() | row.figures() for row in self.rows]
 
     def _input(self) -> dict[str, Any]:
-        _, symbols, alphabet_size, _ = self.subject
+        symbols, alphabet_size, given = self.subject.symbols, self.subject.alphabet_size, self.subject.given
         sequence = {} if symbols is None else {"symbols": symbols, "alphabet_size": alphabet_size}
-        return {"file": self.file, "bytes": self.bytes, **sequence}
+        condition = {} if given is None else {"given_bytes" if symbols is None else "given_symbols": given}
+        return {"file": self.file, "bytes": self.bytes, **sequence, **condition}
 
     def to_html(self) -> str:
         """A self-contained page. It has plots if the report was made with `plots=True`."""
@@ -61,6 +62,8 @@ class Report:
 
     def section(self) -> Section:
         size = plural(self.bytes if self.subject.symbols is None else self.subject.symbols, self.subject.noun)
+        if self.subject.given is not None:
+            size += f", given {plural(self.subject.given, self.subject.noun)}"
         parts: list[Element] = [
             *answers.answers(self.rows, self.bytes, self.subject),
             tables.lengths(self.rows, self.subject),

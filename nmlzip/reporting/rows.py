@@ -29,6 +29,12 @@ class Subject(NamedTuple):
     symbols: int | None = None
     alphabet_size: int | None = None
     noun: str = "byte"
+    given: int | None = None  # how many bytes or symbols it is coded given
+
+    @property
+    def is_ranked_by_file(self) -> bool:
+        """Otherwise some codes have no file, or no file is of the input itself, and the ideal lengths decide."""
+        return self.symbols is None and self.given is None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +63,9 @@ class Row:
     alphabet: str | None
     blocks: int
     chosen: str  # what the blocks' headers name
-    bits_per_symbol: float | None = None  # of the ideal length, where the input is a sequence
+    bits_per_symbol: float | None = (
+        None  # of the ideal length, for a sequence, or for bytes that are coded given others
+    )
     details: Mapping[str, Any]  # particular to the model, such as the candidates that MDL ranked
     trace: Trace | None = field(default=None, repr=False)
 

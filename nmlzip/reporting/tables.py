@@ -27,6 +27,12 @@ _MEANINGS: Final = {
         "any code can have. Above it, it depends on the input, and is no worst case."
     ),
 }
+_KEY_GIVEN: Final = (
+    "The number after a model is its order. Best fit: what the input adds to the best fit of the given data, in "
+    "hindsight. Ideal: the model's unquantised length. Regret: ideal less best fit. Bound: a proven limit to the "
+    "regret after this given data, where one is known. log C: the least worst-case regret that any code can have after "
+    "it, at order 0. Payload: the real bitstream. Holds: the checks below passed."
+)
 _SHOWN_CANDIDATES: Final = 8
 _FEW_BITS: Final = 200
 
@@ -42,15 +48,17 @@ def lengths(rows: Sequence[Row], subject: Subject) -> Table:
             *(number(bits, regret_decimals) for bits in (row.regret_bits, row.bound_bits, row.minimax_bits)),
             number(row.payload_bits),
             *([number(row.file_bytes)] if subject.symbols is None else []),
-            number(row.bits_per_byte if subject.symbols is None else row.bits_per_symbol, 3),
+            number(row.bits_per_byte if subject.is_ranked_by_file else row.bits_per_symbol, 3),
             "yes" if row.within_bound else "NO",
         ]
         for row in rows
     ]
-    names = findings.bound_name(rows), findings.penalty_name(rows)
-    sizes = ["file bytes", "bits/byte"] if subject.symbols is None else [f"ideal/{subject.noun}"]
+    is_given = subject.given is not None
+    names = ("bound", "log C") if is_given else (findings.bound_name(rows), findings.penalty_name(rows))
+    rate = "bits/byte" if subject.is_ranked_by_file else f"ideal/{subject.noun}"
+    sizes = ["file bytes", rate] if subject.symbols is None else [rate]
     headings = ["model", "best fit", "ideal", "regret", *names, "payload", *sizes, "holds"]
-    notes = [_KEY.format(*map(_MEANINGS.get, names)), *_notes(rows)]
+    notes = [_KEY_GIVEN if is_given else _KEY.format(*map(_MEANINGS.get, names)), *_notes(rows, is_given)]
     shortest = rows.index(findings.by_length(rows, subject)[0])
     return Table("Code lengths, in bits", headings, cells, notes, marked_rows=[shortest])
 
@@ -85,16 +93,18 @@ def _grouped(pairs: Iterator[tuple[str, str]]) -> dict[str, list[str]]:
     return groups
 
 
-def _notes(rows: Sequence[Row]) -> Iterator[str]:
+def _notes(rows: Sequence[Row], is_given: bool) -> Iterator[str]:
     for row in rows:
         if (order := row.details.get("reference_order")) is not None:
             yield f"The best fit of {row.label} is that of the Markov source at MDL's order {order}, which it may beat."
-        if "uniform_bits" in row.details and row.alphabet != "symbols" and (row.order or 0) > _highest_in_a_file(row):
+        if is_given and "candidates" in row.details:
+            yield f"The length of {row.label} includes the bits that name its choice."
+        elif "uniform_bits" in row.details and row.alphabet != "symbols" and (row.order or 0) > _highest_in_a_file(row):
             yield f"The code of {row.label} was written only for this report; a file cannot name so high an order."
     alphabets = ((row.alphabet, row.label) for row in rows if row.alphabet in ("bits", "used"))
     for alphabet, labels in _grouped((str(name), label) for name, label in alphabets).items():
-        naming = " The bits that name it count as framing." * (alphabet == "used")
-        yield f"Alphabet '{alphabet}': {', '.join(labels)}.{naming}"
+        naming = "its new values count in the ideal length" if is_given else "it count as framing"
+        yield f"Alphabet '{alphabet}': {', '.join(labels)}." + f" The bits that name {naming}." * (alphabet == "used")
     if split := _grouped((plural(row.blocks, "block"), row.label) for row in rows if row.blocks > 1):
         counts = "; ".join(f"{blocks} for {', '.join(labels)}" for blocks, labels in split.items())
         yield f"Figures add up over blocks, each of which learns afresh: {counts}."

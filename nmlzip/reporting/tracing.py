@@ -36,6 +36,11 @@ def trace_symbols(costs: NDArray[np.float64], checkpoint: Callable[[int], Checkp
     return Trace(checkpoints, [(0, 0.0), *_spent(costs, 0)])
 
 
+def trace_costs(costs: NDArray[np.float64], data: NDArray[np.uint8] | None) -> Trace:
+    """The trace of a whole input, without its regrets. `data` is its bytes, unless it is a sequence."""
+    return Trace((), [(0, 0.0), *_spent(costs, 0)], () if data is None else _excerpt(Block(data), costs))
+
+
 def by_symbol(trace: Trace, width: int) -> Trace:
     """With positions in symbols of `width` bytes. The bytes were no text, whatever they looked like."""
     checkpoints = [point._replace(position=point.position // width) for point in trace.checkpoints]

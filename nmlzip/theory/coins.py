@@ -65,11 +65,16 @@ def two_part_regret(coins: ArrayLike) -> float:
     return math.log2(len(_members(coins)))
 
 
-def class_complexity(coins: ArrayLike, n: int) -> float:
-    """`log sum_x max_i P_i(x)`: the regret of NML against the best member, on every sequence."""
-    members = _members(coins)
-    cuts = _territories(members, n)
-    return math.log2(sum(_chance(theta, n, *cuts[i : i + 2]) for i, theta in enumerate(members)))
+def class_complexity(coins: ArrayLike, n: int, given: tuple[int, int] = (0, 0)) -> float:
+    """`log sum_x max_i P_i(x)`: the regret of NML against the best member, on every sequence.
+
+    `given` counts earlier tosses `y` and their ones. It is then `log sum_x max_i P_i(yx) / max_i P_i(y)`.
+    """
+    members, (earlier, ones) = _members(coins), given
+    cuts, before = (_territories(members, earlier + n) - ones).clip(0, n + 1), coin_bits(members, earlier, ones)
+    weights = np.exp2(before.min() - before)
+    chances = (weights[i] * _chance(members[i], n, *cuts[i : i + 2]) for i in np.flatnonzero(weights))
+    return max(0.0, math.log2(sum(chances)))
 
 
 def confusion(coins: ArrayLike, n: int) -> float:

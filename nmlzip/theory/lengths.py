@@ -42,6 +42,14 @@ class Histogram(NamedTuple):
     distinct: Integers  # the positive values, in rising order
     frequency: Integers
 
+    def less(self, other: "Histogram") -> "Histogram":
+        """A total over it is the difference of the two totals. Its frequencies may be 0 or negative."""
+        distinct = np.union1d(self.distinct, other.distinct)
+        frequency = np.zeros_like(distinct)
+        frequency[np.searchsorted(distinct, self.distinct)] = self.frequency
+        frequency[np.searchsorted(distinct, other.distinct)] -= other.frequency
+        return Histogram(distinct, frequency)
+
 
 Multiset: TypeAlias = ArrayLike | Histogram  # the latter saves a pass when several formulas are summed
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from nmlzip import code_length
 from tests.cli.shell import NOISE, TEXT, files, packed, put, run
 
 pytestmark = pytest.mark.usefixtures("scratch")
@@ -54,6 +55,20 @@ def test_a_column_of_several_tables_goes_on_past_one_that_lacks_it():
     assert (record["file"], record["symbols"], float(record["ideal_bits"])) == ("a.csv", "2", 2)
 
 
+def test_given_a_file_and_a_window():
+    put("old", TEXT[:3000]), put("a", TEXT[1000:])
+    result = run(
+        *KT, "-m", "mix", "--json", "--given", "old", "--window", "1M", "--block-size", "1K", "a", "-", data=b"x"
+    )
+    (kt, mix), (_, piped) = (made["rows"] for made in json.loads(result.out))
+    options = {"given": TEXT[:3000], "window": 1 << 20, "block_size": 1 << 10}
+    assert (mix["file_bytes"], piped["file_bytes"]) == (
+        len(packed(TEXT[1000:], **options)),
+        len(packed(b"x", **options)),
+    )
+    assert kt["ideal_bits"] == pytest.approx(code_length(TEXT[1000:], model="kt", order=1, given=TEXT[:3000]))
+
+
 def test_a_broken_bound_is_exit_1():
     result = run(*KT, "--json", data=TEXT, prelude=BROKEN_BOUND)
     assert result.complains(1, "kt:1 broke its bound") and not json.loads(result.out)["rows"][0]["within_bound"]
@@ -71,6 +86,8 @@ def test_a_broken_bound_is_exit_1():
         (["--html", "f", "page.html"], "would replace 'f'"),
         (["--html", "page.html", "gone"], "No such file"),
         (["--html", "nowhere/page.html", "f"], "No such file"),
+        (["--html", "page.html", "--given", "page.html", "f"], "would replace the input"),
+        (["--given", "gone", "f"], "gone: No such file"),
         (["."], "directory"),
     ],
 )

@@ -30,7 +30,7 @@ def _rounds(options: Options) -> bool:
     return isinstance(options, ReportOptions) and bool(options.rounds)
 
 
-def _integer_samples(block: Block, located: SampleRange | None) -> SampleRange:
+def integer_samples(block: Block, located: SampleRange | None) -> SampleRange:
     """The block's samples, or else its bytes."""
     if located is not None and has_code(located.type):
         return located
@@ -41,7 +41,7 @@ def _fit(block: Block, located: SampleRange) -> list[Regression]:
     return regressions(Samples(block.data[located.start : located.stop], located.type), located.grid.channels)
 
 
-def _recipe(located: SampleRange, fits: list[Regression], order: int | None) -> Recipe:
+def fitted_recipe(located: SampleRange, fits: list[Regression], order: int | None) -> Recipe:
     channels = located.grid.channels
     baselines = *(fit.baseline for fit in fits), *[Baseline(0, 1)] * (channels - len(fits))
     return Recipe(best_order(fits) if order is None else order, located.type, channels, baselines)
@@ -75,20 +75,23 @@ class AutoregressionModel(Model):
         return samples_memory(size) + WORKING_MEMORY + _rounds(options) * ROUNDING_BYTES * size
 
     def encode(self, block: Block, options: Options) -> Coded:
-        located = _integer_samples(block, find_samples(block, options))
-        coded = encode_autoregression(block.data, located, _recipe(located, _fit(block, located), options.order))
+        located = integer_samples(block, find_samples(block, options))
+        coded = encode_autoregression(block.data, located, fitted_recipe(located, _fit(block, located), options.order))
         return or_stored(Part(len(block.data), coded, None), block.data).coded
 
     def account(self, block: Block, options: Options, costs: NDArray[np.float64] | None = None) -> Account:
         found = find_samples(block, options)
         if _rounds(options) and found is not None and found.is_stated and not has_code(found.type):
             return _rounded_account(block, found, options.order, costs)
-        return _account(block, _integer_samples(block, found), options.order, costs)
+        return _account(block, integer_samples(block, found), options.order, costs)
 
 
 def _account(block: Block, located: SampleRange, order: int | None, costs: NDArray[np.float64] | None) -> Account:
     fits = _fit(block, located)
-    recipe, meter = _recipe(located, fits, order), Meter(None if costs is None else costs[located.start : located.stop])
+    recipe, meter = (
+        fitted_recipe(located, fits, order),
+        Meter(None if costs is None else costs[located.start : located.stop]),
+    )
     coded = encode_autoregression(block.data, located, recipe, meter)
     within_bound = within_coder_bound(coded, meter)
     _, kept, kept_meter = or_stored(Part(len(block.data), coded, meter), block.data)

@@ -1,6 +1,8 @@
 """Choose the order by MDL, from one Gram matrix for each channel."""
 
 import math
+from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Final, NamedTuple
 
 import numpy as np
@@ -40,8 +42,8 @@ def _products(rows: Numbers, is_wide: bool) -> NDArray[np.float64]:
     return (high.T @ high * 2.0**_HALF_BITS + (cross + cross.T)) * 2.0**_HALF_BITS + low.T @ low
 
 
-def regressions(samples: Samples, channels: int) -> list[Regression]:
-    """One for each channel that has a sample. Its first sample is its origin."""
+def regressions(samples: Samples, channels: int, units: Sequence[int] = ()) -> list[Regression]:
+    """One for each channel that has a sample. Its first sample is its origin, and it finds its unit unless told."""
     origins = samples.at(slice(channels))
     grams = np.zeros((channels, MAX_ORDER + 2, MAX_ORDER + 2))
     numbers = np.zeros(MAX_ORDER, np.int64)
@@ -58,17 +60,21 @@ def regressions(samples: Samples, channels: int) -> list[Regression]:
             grams[channel, 0] += np.append(len(rows), sums)
     columns = [0, *range(MAX_ORDER, 0, -1), MAX_ORDER + 1]
     return [
-        _in_units(gram[np.ix_(columns, columns)], origin - centre(samples.type))
-        for gram, origin in zip(grams, origins.tolist(), strict=False)
+        _in_units(gram[np.ix_(columns, columns)], origin - centre(samples.type), unit)
+        for gram, (origin, unit) in zip(grams, zip_longest(origins.tolist(), units), strict=False)
     ]
 
 
-def _in_units(gram: NDArray[np.float64], origin: int) -> Regression:
-    """The unit is the least error of any order that has several samples for each of its coefficients."""
+def _own_unit(gram: NDArray[np.float64]) -> int:
+    """The least error of any order that has several samples for each of its coefficients."""
     length = int(gram[0, 0])
     terms = np.arange(1, min(MAX_ORDER + 1, 1 + length // _SAMPLES_FOR_A_TERM) + 1)
     variance = (least_squares(gram)[terms] / np.maximum(length - terms, 1)).min()
-    unit = min(max(round(math.sqrt(variance)), 1), LARGEST_UNIT)
+    return min(max(round(math.sqrt(variance)), 1), LARGEST_UNIT)
+
+
+def _in_units(gram: NDArray[np.float64], origin: int, unit: int | None) -> Regression:
+    length, unit = int(gram[0, 0]), unit or _own_unit(gram)
     scales = np.append(CONSTANT_UNITS, np.full(MAX_ORDER + 1, 1 / unit))
     return Regression(gram * np.outer(scales, scales), length, Baseline(origin, unit))
 

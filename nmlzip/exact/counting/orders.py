@@ -89,6 +89,20 @@ def score_orders(symbols: NDArray[Any], m: int, highest: int, *, fresh_start: bo
         yield _scores(order, m, state, Tally(common, *np.divmod(rare[1 : 1 + rare[0]], KINDS)))
 
 
+def score_orders_after(
+    symbols: NDArray[Any], start: int, m: int, highest: int, *, fresh_start: bool
+) -> Iterator[Scores]:
+    """What the symbols from `start` on add to each figure. So a length is conditional on the symbols before them."""
+    whole = score_orders(symbols, m, highest, fresh_start=fresh_start)
+    return map(_added, whole, score_orders(symbols[:start], m, highest, fresh_start=fresh_start)) if start else whole
+
+
+def _added(whole: Scores, start: Scores) -> Scores:
+    lengths = {name: max(0.0, bits - start.lengths[name]) for name, bits in whole.lengths.items()}
+    totals, cells = whole.totals.less(start.totals), whole.cells.less(start.cells)
+    return Scores(whole.order, totals, cells, lengths, whole.floor_bits - start.floor_bits)
+
+
 def _scores(order: int, m: int, state: State, tally: Tally) -> Scores:
     totals, cells, distinct = map(tally.histogram, (TOTALS, CELLS, DISTINCT))
     normalisers = math.log2(state["normalisers"]) + RESCALE_BITS * state["normaliser_scales"]

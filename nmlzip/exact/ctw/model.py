@@ -27,10 +27,14 @@ _MOST_MEMORY: Final = 1 << 30
 _KERNEL: Final = Kernel("nmlzip.exact.ctw.kernel", "code_chunk")
 
 
-def symbol_bits(symbols: Integers, alphabet_size: int, depth: int) -> Floats:
-    """Each symbol's length, as one block, with a symbol read as just enough bits for the alphabet."""
+def check_limits(alphabet_size: int, depth: int) -> None:
     if alphabet_size > 256 or depth > HIGHEST_DEPTH:
         raise ValueError(f"ctw takes from 1 to 256 symbols and orders up to {HIGHEST_DEPTH}; use snml or kt")
+
+
+def symbol_bits(symbols: Integers, alphabet_size: int, depth: int) -> Floats:
+    """Each symbol's length, as one block, with a symbol read as just enough bits for the alphabet."""
+    check_limits(alphabet_size, depth)
     if Sizes(len(symbols), depth, (alphabet_size - 1).bit_length()).size > _MOST_MEMORY:
         raise ValueError(f"ctw could need over 1 GiB for {len(symbols)} symbols at depth {depth}; use a lower order")
     costs = np.zeros(len(symbols))

@@ -63,22 +63,28 @@ class Stream(NamedTuple):
 
 def read(data: Any, reading: Reading) -> tuple[Symbols | Stream, int | None]:
     """The input, and the size in bytes of a file or buffer that had to be read whole."""
+    found, size = read_unstated(data, reading)
+    return found if isinstance(found, Stream) else stated(found, reading), size
+
+
+def read_unstated(data: Any, reading: Reading) -> tuple[Symbols | Stream, int | None]:
+    """As `read`, but a sequence is not yet numbered in the alphabet that was stated."""
     reading.check()
     if isinstance(data, str):
         return _from_text(data, reading), len(data.encode(errors="replace"))
     if hasattr(data, "read") and not isinstance(data, mmap):  # that is a buffer too, as `compress` takes it
         return _from_bytes(read_pieces(data), reading)
-    if _is_bytes(data):
+    if is_bytes(data):
         return _from_bytes([byte_view(data)], reading)
     if reading.is_text:
         raise TypeError("a column or symbols are read from text or a file, and this is a sequence already")
     symbols = number_symbols(memoryview(data) if isinstance(data, array) else data)
     if symbols.is_array and _means_its_memory(symbols, reading):
         return Stream([byte_view(np.asarray(data))], "As the bytes in the array's memory."), None
-    return _stated(symbols, reading), None
+    return symbols, None
 
 
-def _is_bytes(data: Any) -> bool:
+def is_bytes(data: Any) -> bool:
     if isinstance(data, np.ndarray):
         return data.dtype.kind in "cmMV"  # these are neither integers nor labels
     if isinstance(data, memoryview):
@@ -110,7 +116,7 @@ def _from_bytes(pieces: Iterable[bytes | memoryview], reading: Reading) -> tuple
         return _from_text(content, reading), len(content)
     if reading.alphabet_size is not None or not isinstance(reading.alphabet, str | None):
         content = b"".join(pieces)
-        return _stated(replace(number_symbols(np.frombuffer(content, np.uint8)), is_array=False), reading), len(content)
+        return replace(number_symbols(np.frombuffer(content, np.uint8)), is_array=False), len(content)
     if reading.has_coins:
         return Stream(pieces, _OWN_BITS if reading.alphabet is None else ""), None
     is_spelled_out = reading.alphabet == "bits" or len(set(head.rstrip())) > 2
@@ -139,10 +145,10 @@ def _from_text(content: bytes | str, reading: Reading) -> Symbols:
         symbols = text.characters(content) if unit is None else text.split(text.tidy(content), unit)
     else:
         symbols = text.split(text.decode(content, reading.encoding), unit or "chars")
-    return _stated(symbols, reading)
+    return symbols
 
 
-def _stated(symbols: Symbols, reading: Reading) -> Symbols:
+def stated(symbols: Symbols, reading: Reading) -> Symbols:
     alphabet = reading.alphabet_size if reading.alphabet is None else reading.alphabet
     if isinstance(alphabet, str):
         alphabet = _NAMED_SIZES.get(alphabet)
