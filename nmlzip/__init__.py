@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from nmlzip.api import Compressor, Decompressor, NMLZipFile, compress, decompress, open, train
     from nmlzip.exact.mixture import Mixture
     from nmlzip.models.reference import Reference
+    from nmlzip.reporting.distances import distances
     from nmlzip.reporting.entry import report
     from nmlzip.reporting.lengths import code_length, symbol_costs
     from nmlzip.reporting.result import Report
@@ -33,6 +34,7 @@ __all__ = [
     "code_length",
     "compress",
     "decompress",
+    "distances",
     "open",
     "report",
     "symbol_costs",
@@ -47,6 +49,7 @@ __getattr__ = exports(
         "api": "Compressor Decompressor NMLZipFile compress decompress open train",
         "models.reference": "Reference",
         "exact.mixture": "Mixture",
+        "reporting.distances": "distances",
         "reporting.entry": "report",
         "reporting.lengths": "code_length symbol_costs",
         "reporting.result": "Report",
