@@ -24,6 +24,7 @@ LAYERS = [
     "detect",
     "exact",
     "mix",
+    "lm",
     "container",
     "api",
     "integrations",

@@ -3,6 +3,7 @@
 import operator
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from pickle import PickleBuffer
 from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias, TypedDict
 
@@ -14,7 +15,7 @@ from nmlzip.container import host
 from nmlzip.container.blocks import Supplies
 from nmlzip.container.workers import Resources
 from nmlzip.models import registry
-from nmlzip.models.options import DEFAULT_LEVEL, DEFAULT_MODEL, Options
+from nmlzip.models.options import DEFAULT_LEVEL, DEFAULT_MODEL, Options, choose_lm
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -36,6 +37,7 @@ class DecodingOptions(TypedDict, total=False):
     progress: watch.Watcher | None
     predictor: Any
     given: "Given | None"
+    lm: str | os.PathLike[str] | None
 
 
 class EncodingOptions(DecodingOptions, total=False):
@@ -95,6 +97,7 @@ def choose_options(
     rsyncable: bool | None = None,
     given: "Given | None" = None,
     predictor: Any = None,
+    lm: str | os.PathLike[str] | None = None,
 ) -> Options:
     """Settled options. If `data` is an array of numbers, it gives `dtype` and `shape` to a model that takes them."""
     if model is None:
@@ -103,6 +106,8 @@ def choose_options(
         raise TypeError(f"model must be a name, not {type(model).__name__}; pass your own model as predictor=")
     if predictor is not None and model == DEFAULT_MODEL:
         model = "own"
+    if lm is not None and model == DEFAULT_MODEL:
+        model = "lm"
     if dtype is None and isinstance(data, np.ndarray) and _has_samples(data) and "dtype" in registry.model(model).takes:
         dtype, shape = data.dtype, (data.shape or (1,)) if shape is None else shape
     options = Options(
@@ -120,6 +125,7 @@ def choose_options(
         rsyncable=True if rsyncable else None,
         given=reference(given),
         predictor=predictor,
+        lm=choose_lm(lm) if lm is not None or model == "lm" else None,
     )
     return registry.settle(options)
 
@@ -142,13 +148,20 @@ def choose_resources(
 def for_encoding(keywords: EncodingOptions, data: object = None) -> tuple[Options, Resources]:
     choices = _checked(keywords, EncodingOptions.__optional_keys__)
     means = {name: choices.pop(name) for name in Resources._fields if name in choices}
-    return choose_options(data, **choices), choose_resources(**means)
+    options, resources = choose_options(data, **choices), choose_resources(**means)
+    return with_threads(options, resources), resources
+
+
+def with_threads(options: Options, resources: Resources) -> Options:
+    """Only a language model can use several threads on one block."""
+    return options if options.lm is None else replace(options, lm=options.lm._replace(threads=resources.threads))
 
 
 def for_decoding(keywords: DecodingOptions) -> tuple[Resources, Supplies]:
     means = _checked(keywords, DecodingOptions.__optional_keys__)
-    supplies = Supplies(means.pop("predictor", None), reference(means.pop("given", None)))
-    return choose_resources(**means), supplies
+    predictor, given, lm = means.pop("predictor", None), reference(means.pop("given", None)), means.pop("lm", None)
+    resources = choose_resources(**means)
+    return resources, Supplies(predictor, given, choose_lm(lm, resources.threads))
 
 
 def reference(given: "Given | None") -> "Reference | None":

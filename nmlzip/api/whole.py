@@ -22,7 +22,7 @@ class Sizes(NamedTuple):
 def compress(data: Data, **options: Unpack[EncodingOptions]) -> bytes:
     """Compress a bytes-like object or an array into one `.nml` stream.
 
-    `level` (1 to 9), `model`, `order`, `alphabet`, `grid`, `coins`, `prior`, `dtype`, `shape`, `block_size` and
+    `level` (1 to 9), `model`, `order`, `alphabet`, `grid`, `coins`, `prior`, `dtype`, `shape`, `block_size`, `lm` and
     `predictor` choose the code. `threads`, `executor`, `memlimit` and `progress` never change the bytes.
     """
     output = io.BytesIO()
@@ -34,7 +34,7 @@ def compress(data: Data, **options: Unpack[EncodingOptions]) -> bytes:
 def decompress(data: Data, *, max_output: int | None = None, **options: Unpack[DecodingOptions]) -> bytes:
     """Decompress every stream in `data`. Raises `NMLZipError` if it is damaged, or gives over `max_output` bytes.
 
-    The other options are `threads`, `executor`, `memlimit`, `progress` and `predictor`.
+    The other options are `threads`, `executor`, `memlimit`, `progress`, `lm` and `predictor`.
     """
     output = io.BytesIO()
     source = io.BytesIO(data if isinstance(data, bytes) else byte_view(data))

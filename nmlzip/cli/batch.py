@@ -27,6 +27,7 @@ def run_batch(paths: Iterable[str], settings: Settings, threads: int, memory: in
     operands = list(expand(paths, settings))
     progress, teller = Progress(_total_work(operands, settings)), Teller(settings)
     resources = DecodingOptions(threads=threads, memlimit=memory, progress=progress, given=settings.reference)
+    resources["lm"] = settings.coding.get("lm")
     with ExitStack() as stack:
         if scheduler and settings.action is not Action.LIST:
             from nmlzip.integrations.dask import cluster

@@ -50,8 +50,9 @@ Examples:
     "names",
     metavar="A,B,...",
     default=",".join(DEFAULT_CODERS),
-    help="nmlzip-1 to nmlzip-9; a model and its options, such as snml:2 or kt:1:used; gzip, bzip2, xz, zstd, brotli "
-    f"or ppmd, with a level if you like (zstd-3); bzip3; zpaq. Default: {', '.join(DEFAULT_CODERS)}.",
+    help="nmlzip-1 to nmlzip-9; a model and its options, such as snml:2 or kt:1:used; lm or lm:NAME; gzip, bzip2, "
+    "xz, zstd, brotli or ppmd, with a level if you like (zstd-3); bzip3; zpaq. "
+    f"Default: {', '.join(DEFAULT_CODERS)}.",
 )
 @click.option(
     "--custom",
@@ -72,7 +73,7 @@ Examples:
     "--timeout",
     type=click.IntRange(1, 10**6),
     metavar="SECONDS",
-    help="Give up on a coder that takes this long over a file. Default: 60, plus 30 for each MB.",
+    help="Give up on a coder that takes this long over a file. Default: 60, plus 30 for each MB (lm: 100 a KB).",
 )
 @scheduler_option
 def compare(

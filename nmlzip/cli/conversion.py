@@ -165,7 +165,7 @@ class Conversion:
     def _code(self, source: transport.Source, sink: transport.Sink | None) -> None:
         outcome = self._outcome
         if sink and self._settings.compressing:
-            outcome.sizes = api.compress_stream(source, sink, **self._settings.coding, **self._resources)
+            outcome.sizes = api.compress_stream(source, sink, **{**self._settings.coding, **self._resources})
         elif sink and self._settings.action is Action.RECOVER:
             outcome.lost = api.recover(source, sink, **self._resources)
         else:

@@ -9,7 +9,7 @@ import click
 
 from nmlzip.cli.messages import Refusal
 from nmlzip.errors import NMLZipError
-from nmlzip.models.options import DEFAULT_LEVEL, DEFAULT_MODEL
+from nmlzip.models.options import DEFAULT_LEVEL, DEFAULT_LM, DEFAULT_MODEL
 from nmlzip.models.registry import MODELS
 
 if TYPE_CHECKING:
@@ -114,6 +114,11 @@ def model_options(several: bool = False) -> Decorator:
             type=click.Path(dir_okay=False, readable=False),
             metavar="FILE",
             help="Code the data given this file: an older version, or a dictionary. Decompressing needs it too.",
+        ),
+        click.option(
+            "--lm",
+            metavar="NAME|FOLDER",
+            help=f"The language model of -m lm, which it implies. Decompressing needs it too. Default: {DEFAULT_LM}.",
         ),
     )
 

@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import Final, NamedTuple, Self
 
-from nmlzip.comparing.coders import Coder, NMLZipCoder, ProgramCoder
+from nmlzip.comparing.coders import Coder, NMLZipCoder, ProgramCoder, is_language_model
 from nmlzip.comparing.measurements import Account, Code, CoderError, Timing
 from nmlzip.comparing.results import Row
 from nmlzip.comparing.usage import COUNTS_CHILDREN
@@ -20,6 +20,7 @@ from nmlzip.comparing.worker import Loading, Worker
 
 BASE_TIMEOUT: Final = 60.0
 TIMEOUT_PER_BYTE: Final = 30e-6
+LM_TIMEOUT_PER_BYTE: Final = 0.1
 RESOLUTION: Final = 0.1  # a program's work cannot be told from noise below this share of its start-up
 
 
@@ -63,7 +64,8 @@ class Bench:
                     worker.close()
 
     def measure(self, job: Trial) -> Row:
-        timeout = job.timeout or BASE_TIMEOUT + TIMEOUT_PER_BYTE * len(job.data)
+        per_byte = LM_TIMEOUT_PER_BYTE if is_language_model(job.coder) else TIMEOUT_PER_BYTE
+        timeout = job.timeout or BASE_TIMEOUT + per_byte * len(job.data)
         try:
             with self._worker(job.coder) as worker, _scratch() as scratch:
                 row = _fill(job.row, _round_trip(worker, job.data, Path(scratch), timeout), worker.loading)

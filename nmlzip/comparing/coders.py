@@ -12,7 +12,7 @@ from typing import Any, Final, TypeAlias
 import nmlzip
 from nmlzip.comparing.libraries import LIBRARIES, Pair
 from nmlzip.models import registry
-from nmlzip.models.options import DEFAULT_MODEL, Options
+from nmlzip.models.options import DEFAULT_MODEL, Options, choose_lm
 
 DEFAULT_CODERS: Final = ("gzip", "bzip2", "xz", "nmlzip-1", "nmlzip-6", "nmlzip-9", "snml:2", "kt:2", "mdl")
 
@@ -31,13 +31,15 @@ class NMLZipCoder:
         return self.settings.model != DEFAULT_MODEL
 
     def load(self) -> Pair:
-        return partial(nmlzip.compress, **asdict(self.settings)), nmlzip.decompress
+        lm = self.settings.lm and self.settings.lm.name
+        settings: dict[str, Any] = asdict(self.settings) | {"lm": lm}
+        return partial(nmlzip.compress, **settings), partial(nmlzip.decompress, lm=lm)
 
     def version(self) -> str:
         return f"nmlzip {nmlzip.__version__}"
 
     def options(self) -> str:
-        settled = asdict(registry.settle(self.settings))
+        settled = asdict(registry.settle(self.settings)) | {"lm": self.settings.lm and self.settings.lm.name}
         return ", ".join(f"{name}={value}" for name, value in settled.items() if value is not None)
 
 
@@ -93,6 +95,11 @@ PROGRAMS: Final = {
 }
 
 
+def is_language_model(coder: Coder) -> bool:
+    """It is thousands of times slower than the others."""
+    return isinstance(coder, NMLZipCoder) and coder.settings.lm is not None
+
+
 def find_coder(name: str) -> Coder:
     """Raises `ValueError` if the name means nothing, and `MissingCoderError` if it cannot be run here."""
     if name in PROGRAMS:
@@ -100,6 +107,11 @@ def find_coder(name: str) -> Coder:
             raise MissingCoderError(f"not on PATH; install it, for example with: apt install {name}")
         return PROGRAMS[name]
     model, *words = name.split(":")
+    if model == "lm":
+        try:
+            return _nmlzip_coder(name, Options(model, lm=choose_lm(":".join(words) or None)))
+        except nmlzip.NMLZipError as problem:
+            raise MissingCoderError(str(problem)) from None
     if model in registry.MODELS:
         return _nmlzip_coder(name, Options(model, **dict(map(_model_option, words))))
     if named := re.fullmatch(r"(\w+)(?:-([0-9]+))?", name):

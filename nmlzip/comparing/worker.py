@@ -18,7 +18,7 @@ from io import BufferedReader
 from typing import IO, Any, Final, NamedTuple, TypeVar, cast
 
 from nmlzip.children import child_environment, end_with_parent
-from nmlzip.comparing.coders import Coder, ProgramCoder
+from nmlzip.comparing.coders import Coder, ProgramCoder, is_language_model
 from nmlzip.comparing.measurements import CoderError, describe_exit
 from nmlzip.comparing.usage import children_seconds
 
@@ -138,7 +138,7 @@ def _load(coder: Coder) -> Loading:
         return Loading()
     start = time.process_time()
     compress, decompress = coder.load()
-    decompress(compress(WARM_UP))
+    decompress(compress(WARM_UP[:100] if is_language_model(coder) else WARM_UP))
     return Loading(time.process_time() - start, children_seconds())
 
 

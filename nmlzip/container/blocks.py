@@ -12,7 +12,7 @@ from nmlzip.methods import registry as methods
 from nmlzip.methods.base import RECIPE_PREFIX, Bytes, Coded, Draft, Ranges, Salvaged, Share, SideInputs
 from nmlzip.models import registry
 from nmlzip.models.cutting import Block
-from nmlzip.models.options import Options
+from nmlzip.models.options import LMChoice, Options
 
 if TYPE_CHECKING:
     from nmlzip.methods.mixer.live import LiveMixer
@@ -64,6 +64,7 @@ class Supplies(NamedTuple):
 
     predictor: Any = None
     reference: "Reference | None" = None
+    lm: LMChoice | None = None
 
     def reference_for(self, header: Header) -> "Reference | None":
         """None if the block names none."""
@@ -76,7 +77,7 @@ class Supplies(NamedTuple):
     def side_inputs(self, header: Header, body: bytes) -> SideInputs:
         reference = self.reference_for(header)
         ranges = reference and methods.method(header.method).primer(_reader(header, body), header.size)
-        return SideInputs(self.predictor, reference.primer(ranges) if reference and ranges else None)
+        return SideInputs(self.predictor, reference.primer(ranges) if reference and ranges else None, self.lm)
 
 
 def sources(header: Header, body: bytes) -> Ranges:

@@ -94,6 +94,7 @@ class SideInputs(NamedTuple):
 
     predictor: Any = None  # makes the caller's own model
     given: Primer | None = None
+    lm: Any = None  # an `LMChoice`
 
 
 NO_SIDE_INPUTS: Final = SideInputs()

@@ -32,6 +32,7 @@ class MethodId(IntEnum):
     MIXER = 15
     LAYOUT = 16
     PACKED = 17
+    LM = 19
 
 
 # What a part of a layout, or the contents of packed data, may be coded with.
@@ -58,6 +59,7 @@ METHODS: Final[dict[int, str]] = {
     MethodId.MIXER: "methods.mixer.method:METHOD",
     MethodId.LAYOUT: "methods.layout.method:METHOD",
     MethodId.PACKED: "methods.packed.method:METHOD",
+    MethodId.LM: "lm.method:METHOD",
 }
 
 

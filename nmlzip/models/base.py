@@ -28,6 +28,7 @@ class Details(TypedDict, total=False):
     floor_bits_by_order: list[float]  # from order 0: no estimator at that order or a higher one is shorter
     uniform_bits: float  # of a search over all orders: the length with every symbol equally likely
     member_bits: list[float]  # the length under each member of a mixture
+    member_names: tuple[str, ...]  # where they have any
     samples: int
     step: float  # to which ar's samples were rounded
     is_exact: bool  # that lost nothing

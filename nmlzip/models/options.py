@@ -1,13 +1,29 @@
 """The choices that, with the content, decide the compressed bytes. Importing this does not load NumPy."""
 
+import os
 from dataclasses import dataclass
-from typing import Any, Final
+from typing import Any, Final, NamedTuple
 
 DEFAULT_LEVEL: Final = 6
 DEFAULT_MODEL: Final = "mix"
+DEFAULT_LM: Final = "HuggingFaceTB/SmolLM2-135M"
+LM_VARIABLE: Final = "NMLZIP_LM"  # names the language model wherever the caller does not
 MIN_BLOCK_SIZE: Final = 1 << 10
 MAX_BLOCK_SIZE: Final = 1 << 26
 MAX_WINDOW: Final = 1 << 36
+
+
+class LMChoice(NamedTuple):
+    """A language model, and how to run it."""
+
+    name: str = DEFAULT_LM  # a folder, or a name on the hub
+    threads: int = 1  # within one block; they never change the bytes
+
+
+def choose_lm(name: str | os.PathLike[str] | None, threads: int = 1) -> LMChoice:
+    if name is not None and not isinstance(name, str | os.PathLike):
+        raise TypeError(f"lm must be a name or a folder, not {type(name).__name__}")
+    return LMChoice((os.environ.get(LM_VARIABLE) or DEFAULT_LM) if name is None else os.fspath(name), threads)
 
 
 @dataclass(frozen=True)
@@ -28,6 +44,7 @@ class Options:
     rsyncable: bool | None = None
     given: Any = None  # a `Reference`; it stays with the caller, and a worker gets the bytes that it needs
     predictor: Any = None  # makes the caller's own model
+    lm: LMChoice | None = None
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,7 @@ MODELS: Final = {
     "mdl": Entry("exact.mdl:MODEL", "the estimator, order and alphabet with the shortest code"),
     "ctw": Entry("exact.ctw.model:MODEL", "context-tree weighting"),
     "ar": Entry("exact.ar.model:MODEL", "autoregression with Gaussian noise, for samples"),
+    "lm": Entry("lm.model:MODEL", "a language model: smallest on text, and very slow"),
     "own": Entry("exact.own:MODEL", "your own predictor, from Python"),
 }
 
@@ -51,9 +52,8 @@ def settle(options: Options) -> Options:
         raise ValueError(f"the block size must be from {MIN_BLOCK_SIZE >> 10} KiB to {MAX_BLOCK_SIZE >> 20} MiB")
     if not 0 <= (options.window or 0) <= MAX_WINDOW:
         raise ValueError(f"the window must be from 0 to {MAX_WINDOW >> 30} GiB")
-    return (_settle_cached if options.predictor is None and options.given is None else _settle)(
-        model(options.model), options
-    )
+    is_plain = options.predictor is None and options.given is None and options.lm is None
+    return (_settle_cached if is_plain else _settle)(model(options.model), options)
 
 
 def _settle(chosen: "Model", options: Options) -> Options:
@@ -64,4 +64,4 @@ def _settle(chosen: "Model", options: Options) -> Options:
     return chosen.settle(options)
 
 
-_settle_cached = lru_cache(_settle)  # a predictor or a reference is not ours to keep alive
+_settle_cached = lru_cache(_settle)  # a predictor or a reference is not ours to keep alive, and a folder may change

@@ -34,6 +34,7 @@ MODEL_COLOURS: Final = {
     "ctw": "#0b5345",
     "ar": "#8c564b",
     "own": "#e7298a",
+    "lm": "#1a1a6e",
 }
 COLOURS: Final = ("#34495e", "#c9a27e", "#7fb3a8", "#a3302a", "#a99bd1", "#5b7f2b")  # for all that is no model
 INK: Final = "#1f2933"

@@ -35,7 +35,8 @@ _DETAILS: Final = (
     "reference_bits_by_order",
     "samples",
 )
-_FACTS: Final[dict[str, Any]] = {"step": max, "is_exact": min, "has_prior": max}  # and how the others combine
+# And how the others combine.
+_FACTS: Final[dict[str, Any]] = {"step": max, "is_exact": min, "has_prior": max, "member_names": max}
 _MOST_CHOICES_NAMED: Final = 4
 _COST_BYTES: Final = 8
 

@@ -81,6 +81,7 @@ def _plan(
     if not models and orders:
         defaults = [model for model in defaults if model != SEARCH]
     chosen = [*(models or _default_models(defaults, settings)), *[_OWN_MODEL] * ("predictor" in settings)]
+    chosen += ["lm"] * ("lm" in settings)
     asked = {*settings, *["order"] * bool(orders)}
     # An option that no model takes goes to all of them, and the registry's refusal says who does take it.
     shared = {*_FOR_EVERY_MODEL, *asked.difference(*(registry.model(model).takes for model in chosen))}

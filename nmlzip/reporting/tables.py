@@ -141,9 +141,13 @@ def _candidates(rows: Sequence[Row]) -> Iterator[Table]:
 def _members(rows: Sequence[Row]) -> Iterator[Table]:
     for row in rows:
         if members := row.details.get("member_bits"):
-            cells = [[str(at), number(bits, 1), number(row.ideal_bits - bits, 1)] for at, bits in enumerate(members)]
+            names = row.details.get("member_names", ())
+            cells = [
+                [names[at] if names else str(at), number(bits, 1), number(row.ideal_bits - bits, 1)]
+                for at, bits in enumerate(members)
+            ]
             headings = "member", "bits", "the mixture's regret"
-            yield Table(f"The members of the mixture {row.label}, from 0", headings, cells)
+            yield Table(f"The members of the mixture {row.label}{'' if names else ', from 0'}", headings, cells)
 
 
 def _signal_orders(rows: Sequence[Row]) -> Iterator[Table]:

@@ -16,6 +16,7 @@ import nmlzip
 from nmlzip.exact.ar.method import Recipe
 from nmlzip.models.options import MIN_BLOCK_SIZE
 from tests import sources
+from tests.lm import tiny
 from tests.methods.packed import containers
 
 
@@ -149,7 +150,7 @@ class Sample(NamedTuple):
     @property
     def supplies(self):
         """The options that a decoder needs too."""
-        return {name: self.options.get(name) for name in ("predictor", "given")}
+        return {name: self.options.get(name) for name in ("predictor", "given", "lm")}
 
     def decompress(self, archive, **more):
         return nmlzip.decompress(archive, **self.supplies, **more)
@@ -234,6 +235,7 @@ SAMPLES = {
     "ctw": _sample(text(300), model="ctw"),
     "ar intercept": _sample(wav(200), model="ar"),
     "ar": WithoutIntercept(wav(200), {"model": "ar"}),
+    "lm": _sample(tiny.prose(150) + b"\xff" + tiny.prose(50), model="lm", lm=tiny.folder()),
     "own": _sample(b"a" * 20 + b"b" * 10, model="own", predictor=LastByteAgain),
 }
 # These are not made into three blocks: they have several already, or are slow, or no level writes them.

@@ -11,6 +11,7 @@ from nmlzip.api import Lost, Unchecked, recover
 from nmlzip.coding.watch import Watcher
 from tests import sources
 from tests.frozen.freeze import FOLDERS
+from tests.lm import tiny
 from tests.safety.forging import split
 from tests.safety.samples import REFERENCE, LastByteAgain, machine_code, table, text, wav
 
@@ -57,6 +58,7 @@ KINDS = {
     "coins": (lambda: BITS, {"model": "bayes", "coins": (0.1, 0.4)}),
     "ctw": (lambda: text(9000), {"model": "ctw"}),
     "own": (lambda: text(1000), {"predictor": LastByteAgain}),
+    "lm": (lambda: tiny.prose(9000), {"model": "lm"}),
     "ar": (lambda: wav(3000), {"model": "ar"}),
 }
 
