@@ -35,6 +35,7 @@ _NEIGHBOUR_BONUS: Final = 0.04
 _APART: Final = 0.12  # of two groups, if the smaller has the reference size; it goes with 1 / sqrt(size)
 _LEAST_APART: Final = 0.07
 _REFERENCE_SIZE: Final = 1 << 20
+_SWITCHES: Final = 4  # so many between two groups double how far apart they must be
 
 
 class Run(NamedTuple):
@@ -88,11 +89,22 @@ def _first_groups(counts: Counts) -> tuple[NDArray[np.int64], Counts]:
     return labels, totals[:groups]
 
 
-def _merge_groups(labels: NDArray[np.int64], totals: Counts, lengths: Counts) -> None:
-    """Join the closest two groups, until all are far enough apart for their sizes."""
+def _switches(labels: NDArray[np.int64], is_within: NDArray[np.bool_]) -> Counts:
+    """How often each two groups are neighbours within a file."""
+    counts = np.zeros((_MOST_GROUPS, _MOST_GROUPS), np.int64)
+    np.add.at(counts, (labels[:-1][is_within], labels[1:][is_within]), 1)
+    return counts + counts.T
+
+
+def _merge_groups(labels: NDArray[np.int64], totals: Counts, lengths: Counts, is_within: NDArray[np.bool_]) -> None:
+    """Join the closest two groups, until all are far enough apart for their sizes.
+
+    Groups that keep taking turns within a file, as a database's tables and indexes do, tend to share their strings.
+    """
     while len(alive := np.flatnonzero(np.bincount(labels))) > 1:
         shapes, sizes = _scaled(totals[alive]), np.bincount(labels, lengths)[alive]
         needed = np.maximum(_APART * np.sqrt(_REFERENCE_SIZE / np.minimum.outer(sizes, sizes)), _LEAST_APART)
+        needed *= 1 + _switches(labels, is_within)[np.ix_(alive, alive)] / _SWITCHES
         scores = _divergence(shapes[:, None], shapes) / needed
         np.fill_diagonal(scores, 1)
         if scores.min() >= 1:
@@ -127,7 +139,7 @@ def group_by_kind(
         step = width // _SAMPLES // 30 * 30 + 7  # not a multiple of 2, 3 or 5, so that every field of a record is seen
         counts = np.array([np.bincount(data[start:stop:step], minlength=256) for start, stop in windows])
         labels, totals = _first_groups(counts)
-        _merge_groups(labels, totals, weights + 1)
+        _merge_groups(labels, totals, weights + 1, ~np.isin([start for start, _ in windows[1:]], edges))
     contents, runs = {}, list[Run]()
     for label in np.unique(labels).tolist():
         members = np.flatnonzero(labels == label)

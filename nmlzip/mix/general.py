@@ -16,7 +16,7 @@ from nmlzip.mix.levels import Level, Mixing
 TOO_SHORT_TO_MODEL: Final = 16
 _SMALLEST_ADDITIVE: Final = 1 << 16  # less data is soon done anyway
 _SMALLEST_IN_WORDS: Final = 1 << 19  # below this, a vocabulary's list costs more than its words save
-_FEWEST_USES: Final = {Kind.PROSE: 8, Kind.WIDE_PROSE: 100, Kind.CODE: 12, Kind.TABLE: 24}
+_FEWEST_USES: Final = {Kind.PROSE: 8, Kind.WIDE_PROSE: 8, Kind.CODE: 12, Kind.TABLE: 24}
 _MOST_TOKENS: Final = 0.8  # for each byte; with more, words save no time
 _TOKENISING_COPIES: Final = 8
 

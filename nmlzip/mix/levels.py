@@ -63,16 +63,17 @@ _BRISK: Final = Planning(1 * K, 64, 64 * K, 64 * K, 256 * K, False)
 _CAREFUL: Final = Planning(8 * K, 64, 16 * K, 16 * K, 64 * K, True)
 _CLOSE: Final = Planning(32 * K, 128, 8 * K, 8 * K, 16 * K, True)
 _SMALL: Final = Mixing(6, 0, 19)
+_WIDE: Final = Mixing(8, 0, 19)
 _DEEP: Final = Mixing(32, 8, 23, False)
 _Q, _U, _B = Sampling
 
 LEVELS: Final = {
     1: Level(16 * M, 128 * M, _BRISK, Mixing(2, 0, 17), 64 * K, _SMALL, _Q, Seeding(14, 3, 20, 0, 1, 8), True),
-    2: Level(16 * M, 128 * M, _BRISK, Mixing(2, 0, 17), 64 * K, _SMALL, _Q, Seeding(13, 2, 21, 0, 1, 8)),
-    3: Level(16 * M, 128 * M, _BRISK, Mixing(3, 0, 18), 64 * K, _SMALL, _Q, Seeding(13, 2, 21, 1, 2, 8)),
-    4: Level(16 * M, 128 * M, _CAREFUL, Mixing(3, 0, 18), 64 * K, _SMALL, _U, Seeding(12, 2, 21, 2, 4, 8)),
-    5: Level(16 * M, 128 * M, _CAREFUL, Mixing(4, 0, 19), 256 * K, _SMALL, _U, Seeding(13, 1, 22, 1, 4, 8)),
-    6: Level(16 * M, 128 * M, _CAREFUL, Mixing(5, 0, 20), 1 * M, _SMALL, _U, Seeding(11, 1, 22, 2, 8, 7), False, True),
+    2: Level(16 * M, 128 * M, _BRISK, Mixing(3, 0, 18), 64 * K, _SMALL, _Q, Seeding(13, 2, 21, 0, 1, 8)),
+    3: Level(16 * M, 128 * M, _BRISK, Mixing(4, 0, 18), 64 * K, _SMALL, _Q, Seeding(13, 2, 21, 1, 2, 8)),
+    4: Level(16 * M, 128 * M, _CAREFUL, Mixing(4, 0, 19), 64 * K, _SMALL, _U, Seeding(12, 2, 21, 2, 4, 8)),
+    5: Level(16 * M, 128 * M, _CAREFUL, Mixing(5, 0, 19), 256 * K, _SMALL, _U, Seeding(13, 1, 22, 1, 4, 8)),
+    6: Level(16 * M, 128 * M, _CAREFUL, Mixing(6, 0, 20), 1 * M, _WIDE, _U, Seeding(11, 1, 22, 2, 8, 7), False, True),
     7: Level(32 * M, 1024 * M, _CLOSE, Mixing(8, 3, 21), 1 * M, _DEEP, _B, Seeding(11, 0, 23, 2, 8, 7), False, True),
     8: Level(32 * M, 1024 * M, _CLOSE, Mixing(12, 5, 22), 1 * M, _DEEP, _B, Seeding(11, 0, 24, 3, 16, 7), False, True),
     9: Level(32 * M, 1024 * M, _CLOSE, Mixing(18, 6, 23), 1 * M, _DEEP, _B, Seeding(10, 0, 25, 4, 24, 7), False, True),

@@ -14,13 +14,19 @@ from nmlzip.methods.shared.tree import Tree
 from nmlzip.mix.levels import Level, Mixing
 
 _SMALLEST_FITTED: Final = 1 << 15  # a tree takes about 60 bytes to name
-_FITS_IN_CACHE: Final = 1 << 18  # its table does, so a second cursor would have no misses to hide
+_SOON_OVER: Final = 1 << 16  # in less data, a shallow network learns no more than so many contexts
+_LEARNED_SOON: Final = 6
+_FITS_IN_CACHE: Final = 1 << 18  # its table does, so more cursors would have no misses to hide
 # Counters and offsets are predicted best from the record before, which a cursor that jumps ahead lacks.
-_IN_ORDER: Final = (Kind.DATABASE, Kind.RECORDS)
+_IN_ORDER: Final = (Kind.RECORDS,)
 
 
 def mixing_for(level: Level, size: int) -> Mixing:
-    return level.mixing if size >= level.small_below else level.small_mixing
+    if size >= level.small_below:
+        return level.mixing
+    if size < _SOON_OVER and not level.small_mixing.selectors:
+        return level.small_mixing._replace(contexts=min(level.small_mixing.contexts, _LEARNED_SOON))
+    return level.small_mixing
 
 
 def _table_bits(mixing: Mixing, size: int) -> int:

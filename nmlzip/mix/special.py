@@ -22,6 +22,7 @@ from nmlzip.models.cutting import Block
 from nmlzip.models.options import Options
 
 _TRIAL_SHARE: Final = 96  # a trial takes one part in this many
+_LONG_TRIAL_SHARE: Final = 12
 _TRIAL_PLACES: Final = 4
 _TRIAL_ROWS: Final = 8  # at each place, since a row is predicted from those above
 _SMALLEST_TRIALS: Final = {True: 1 << 13, False: 1 << 15}  # of a stated layout, and of a guessed one
@@ -40,17 +41,17 @@ _MOSTLY_BASES: Final = 0.4
 _DNA_TRIAL: Final = 1 << 17
 
 
-def _trial_sample(samples: Bytes, located: SampleRange) -> Bytes:
-    """Whole rows, or else whole frames, from evenly spread places."""
-    wanted = max(len(samples) // _TRIAL_SHARE, _SMALLEST_TRIALS[located.is_stated])
+def _trial_sample(samples: Bytes, located: SampleRange, share: int, places: int) -> Bytes:
+    """One part in `share`, as whole rows or else whole frames, from evenly spread places."""
+    wanted = max(len(samples) // share, _SMALLEST_TRIALS[located.is_stated])
     row = located.type.width * located.grid.row
-    unit = row if 0 < _TRIAL_ROWS * _TRIAL_PLACES * row < len(samples) else located.type.width * located.grid.channels
-    spacing = len(samples) // unit // _TRIAL_PLACES
-    length = max(wanted // _TRIAL_PLACES // unit, min(_TRIAL_ROWS, spacing // 4), 1)
+    unit = row if 0 < _TRIAL_ROWS * places * row < len(samples) else located.type.width * located.grid.channels
+    spacing = len(samples) // unit // places
+    length = max(wanted // places // unit, min(_TRIAL_ROWS, spacing // 4), 1)
     if length >= spacing:
         return samples
-    places = samples[: _TRIAL_PLACES * spacing * unit].reshape(_TRIAL_PLACES, spacing, unit)
-    return places[:, (spacing - length) // 2 :][:, :length].ravel()
+    stretches = samples[: places * spacing * unit].reshape(places, spacing, unit)
+    return stretches[:, (spacing - length) // 2 :][:, :length].ravel()
 
 
 def _repeated_share(data: Bytes) -> float:
@@ -115,7 +116,7 @@ class Search:
 
     def _as_samples(self, file: Bytes, located: SampleRange, start: int) -> Samples | None:
         samples = file[located.start : located.stop]
-        trial = _trial_sample(samples, located)
+        trial = _trial_sample(samples, located, _TRIAL_SHARE, _TRIAL_PLACES)
         margin = 1 if located.is_stated else _BYTE_MARGIN if located.type.width == 1 else _WIDE_MARGIN
         mixed = margin * mixed_part(trial, self._level, None).coded.size
         ratio = encode_range(trial, located, Sampling.QUICK).size / mixed
@@ -125,4 +126,9 @@ class Search:
             return None
         # A trial cannot see that strings come again from far away, as the corners of a mesh do. The mixer can.
         unseen = _repeated_share(samples) - _repeated_share(trial) if len(trial) < len(samples) else 0
-        return Samples(located, start, is_doubtful=ratio > 1 - _REPEAT_WORTH * unseen)
+        if ratio <= 1 - _REPEAT_WORTH * unseen:
+            return Samples(located, start)
+        # So see how fast it catches up in a longer trial, and suppose that it gains as much again on the whole.
+        trial = _trial_sample(samples, located, _LONG_TRIAL_SHARE, 1)
+        later = encode_range(trial, located, Sampling.QUICK).size / mixed_part(trial, self._level, None).coded.size
+        return Samples(located, start, is_doubtful=later + max(later - ratio * margin, 0) >= 1)

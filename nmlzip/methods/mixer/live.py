@@ -15,7 +15,7 @@ class LiveMixer:
 
     def __init__(self, recipe: Recipe, capacity: int, primer: Primer | None) -> None:
         if recipe.takes_turns or not isinstance(recipe.spelling, Tree):
-            raise UnsupportedError("a live block with a vocabulary or two cursors")
+            raise UnsupportedError("a live block with a vocabulary or several cursors")
         self._mixer, self._recipe = new_primed(recipe, capacity, primer), recipe.pack()
 
     @classmethod

@@ -70,6 +70,7 @@ class Network(NamedTuple):
 
     contexts: tuple[Context, ...]
     floors: tuple[int, ...]  # for each context: the least rate of its slots, as a code
+    is_local: tuple[bool, ...]  # for each: cursors share none of its slots, since what it knows is recent
     selectors: tuple[Context, ...]
     trust_contexts: tuple[Context, ...]
     settings: Settings
@@ -82,11 +83,11 @@ class Network(NamedTuple):
     def first(self, contexts: int, selectors: int) -> "Network":
         """The network with only its first contexts and mixers, which matter most."""
         kept = (*self.selectors[: selectors - 1], self.selectors[-1]) if selectors else ()
-        return self._replace(contexts=self.contexts[:contexts], floors=self.floors[:contexts], selectors=kept)
+        return Network(self.contexts[:contexts], self.floors[:contexts], self.is_local[:contexts], kept, *self[4:])
 
     def pack(self) -> bytes:
         fields = (field for context in self.contexts + self.selectors + self.trust_contexts for field in context)
-        return bytes([*self.shape, *fields, *self.floors, *self.settings, self.structure])
+        return bytes([*self.shape, *fields, *self.floors, *self.is_local, *self.settings, self.structure])
 
     @staticmethod
     def unpack_shape(recipe: Reader) -> tuple[int, int]:
@@ -100,15 +101,10 @@ class Network(NamedTuple):
             for count in (*cls.unpack_shape(recipe), TRUST_CONTEXTS)
         )
         floors = recipe.bounded(bytes(len(contexts)), [_FASTEST] * len(contexts), "a context")
+        is_local = tuple(bool(recipe.choice(2, "a context's scope")) for _ in contexts)
         settings = Settings(*recipe.bounded(LOWEST, HIGHEST, "the mixer"))
-        return cls(
-            contexts,
-            tuple(floors),
-            selectors,
-            trust_contexts,
-            settings,
-            Structure(recipe.choice(len(Structure), "structure number")),
-        )
+        structure = Structure(recipe.choice(len(Structure), "structure number"))
+        return cls(contexts, tuple(floors), is_local, selectors, trust_contexts, settings, structure)
 
 
 def describe(
@@ -116,12 +112,13 @@ def describe(
 ) -> Network:
     """A network in the notation of `parse_contexts`, with each context's floor after a slash, as in `1+word/90`.
 
-    The settings are numbers in their order; those at the end may be left out.
+    A star before a context makes it local. The settings are numbers in their order; those at the end may be left out.
     """
     names, _, floors = zip(*(word.partition("/") for word in contexts.split()), strict=True)
     return Network(
-        parse_contexts(" ".join(names)),
+        parse_contexts(" ".join(names).replace("*", "")),
         tuple(int(floor or 80) for floor in floors),
+        tuple(name.startswith("*") for name in names),
         parse_contexts(selectors),
         parse_contexts(trust_contexts),
         Settings(*map(int, settings.split())),

@@ -46,7 +46,7 @@ class Recipe(NamedTuple):
     network: Network
     table_bits: int  # the table has 2**table_bits slots of 64 bytes
     spelling: Tree | Outline = PLAIN_TREE  # of bytes, or of a vocabulary's tokens
-    takes_turns: bool = False  # two cursors instead of one
+    takes_turns: bool = False  # several cursors instead of one
     period: int = 0
     preset: int | None = None  # the network is this one or its first part, with its starting weights; or spelled out
     is_primed: bool = False  # the mixer has first learned from the given bytes
@@ -87,7 +87,7 @@ class Recipe(NamedTuple):
         if network.structure is Structure.RECORDS and period < 2:
             raise DamagedError("a block's records are shorter than two bytes")
         if first & _IS_PRIMED and (form == _VOCABULARY or first & _TAKES_TURNS):
-            raise UnsupportedError("a primed mixer with a vocabulary or two cursors")
+            raise UnsupportedError("a primed mixer with a vocabulary or several cursors")
         spelling = (
             Outline.unpack(body, size)
             if form == _VOCABULARY

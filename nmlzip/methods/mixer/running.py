@@ -14,7 +14,7 @@ from nmlzip.methods.base import Bytes
 from nmlzip.methods.mixer.recipe import Recipe
 from nmlzip.methods.mixer.spelling import Spelling, spell_bytes
 from nmlzip.methods.mixer.start import Sizes, new_mixer, state_memory
-from nmlzip.methods.mixer.state import CURSOR, PAD
+from nmlzip.methods.mixer.state import CURSOR, CURSORS, PAD
 from nmlzip.methods.shared.tree import Tree
 
 KERNEL: Final = TwoWayKernel("nmlzip.methods.mixer.kernel.loop", "code_chunk")
@@ -46,13 +46,10 @@ class Mixer:
             self.state = _for_bytes(recipe, bits)
         self.state["history"] = self._history = np.zeros(capacity + 2 * PAD, np.uint8)
         self._end = PAD
-        cursor = other = _CURSOR.copy()
-        if recipe.takes_turns:
-            other = _CURSOR.copy()
-            other["number"] = 1
+        self.cursor = _CURSOR.copy()
+        others = [State(CURSOR, number=n) if recipe.takes_turns else self.cursor for n in range(1, CURSORS)]
         contexts, selectors = recipe.network.shape
-        self.cursor = cursor
-        self._arguments: tuple[Argument, ...] = self.state, cursor, other, Fixed(0 if selectors else contexts)
+        self._arguments: tuple[Argument, ...] = self.state, self.cursor, *others, Fixed(0 if selectors else contexts)
 
     @property
     def room(self) -> int:

@@ -58,7 +58,7 @@ class Sizes(NamedTuple):
 
     @property
     def cell_bits(self) -> int:
-        return min(self.size_bits + 1, 22 if self.selectors else 18)
+        return min(self.size_bits + 1, 22 if self.selectors else 16)
 
     @property
     def selector_bits(self) -> int:
@@ -172,6 +172,7 @@ def new_mixer(recipe: Recipe, spelling: Spelling, token_bytes: int, size_bits: i
         [expand(code) for code in network.floors], 2 * (expand(settings.youth) * np.array(_YOUTH) // 16,)
     )
     mixer["paces"][: paces.size] = np.minimum(paces, 32767).ravel()
+    mixer["is_local"][: sizes.contexts] = np.negative(network.is_local, dtype=np.int8)
     for start, contexts in (
         (0, network.contexts),
         (state.FIRST_SELECTOR, network.selectors),

@@ -13,7 +13,8 @@ PRECISION: Final = 15
 CERTAIN: Final = 1 << PRECISION
 ONE: Final = 1 << 12  # as a gate or a weight
 PAD: Final = 64  # zeros before and after the history, so that looking around needs no check
-STRIPE: Final = 1 << 14  # bytes of the history that a cursor takes at a time, when there are two
+CURSORS: Final = 4  # if the recipe has them take turns
+STRIPE: Final = 1 << 14  # bytes of the history that each then takes at a time
 
 MAX_CONTEXTS: Final = 32
 MOST_SHALLOW_CONTEXTS: Final = 8
@@ -76,7 +77,7 @@ CURSOR: Final = Struct(
 
 MIXER: Final = Struct(
     # Progress.
-    turn="i8",  # the number of the cursor that took the last step of a chunk
+    turn="i8",  # the number of the cursor that takes the first step of the next chunk
     claimed="i8",  # the history below this has been given to a cursor
     origin="i8",  # where the source starts in the history
     end="i8",  # of the data in the history
@@ -113,6 +114,7 @@ MIXER: Final = Struct(
     half_life="i8",
     base_rates=("i4", len(RATES)),
     paces=("i2", MAX_CONTEXTS * 2 * HISTORIES),  # how fast a slot learns: by context, root or not, and history
+    is_local=("i1", MAX_CONTEXTS),  # all ones if each cursor has its own slots for this context
     masks=("i8", HASHED),
     first=("u1", HASHED),
     second=("u1", HASHED),

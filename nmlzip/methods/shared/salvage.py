@@ -75,7 +75,7 @@ def decode_cut(
     lowest = decode(attempt := _Attempt(body, 0))
     if attempt.payload is None or not attempt.payload.is_read:
         raise DamagedError("a block is cut short, and its method cannot read a part of one")
-    # Two cursors work at once, so a wrong choice by one spoils bytes of the other that come earlier in the block.
+    # Cursors work at once, so a wrong choice by one spoils bytes of the others that come earlier in the block.
     if attempt.cursors and (known := attempt.cursors.known(lowest)) is not None:
         return lowest, known
     # The true payload lies between all zeros and all ones, so wherever those two make the same choice, it does too.

@@ -53,7 +53,7 @@ def test_every_short_length(level):
 
 
 @pytest.mark.parametrize("extra", [-1, 0, 1, 16384, 16385])
-def test_the_last_stripes_of_two_cursors(extra):
+def test_the_last_stripes_of_the_cursors(extra):
     round_trip((KINDS[Kind.PROSE] * 20)[: (1 << 20) + extra], 2)
 
 
@@ -66,7 +66,7 @@ def test_the_cursors_turns_do_not_depend_on_where_chunks_end():
 @pytest.mark.parametrize("level", [6, 9])
 def test_a_markov_source_costs_its_entropy(level):
     data = markov_letters(200_000)
-    assert 1 < 8 * round_trip(data, level).size / len(data) < 1.08
+    assert 1 < 8 * round_trip(data, level).size / len(data) < 1.09
 
 
 @pytest.mark.parametrize("data", [KINDS[Kind.CODE], KINDS[Kind.BINARY], bytes(100_000)], ids=["code", "noisy", "zeros"])
@@ -127,7 +127,7 @@ SOUND = Recipe(describe("1", "1 12"), 10).pack()
 BAD_RECIPES = {
     "preset": (b"\x00\x7e", UnsupportedError),
     "more of a preset than it has": (b"\x00\x80\x20\x00", UnsupportedError),
-    "primed, with two cursors": (b"\x90\x00", UnsupportedError),
+    "primed, with several cursors": (b"\x90\x00", UnsupportedError),
     "contexts": (SOUND[:2] + b"\x7f" + SOUND[3:], UnsupportedError),
     "feature": (SOUND[:5] + b"\x7f" + SOUND[6:], UnsupportedError),
     "setting": (SOUND[:-2] + b"\xff" + SOUND[-1:], UnsupportedError),

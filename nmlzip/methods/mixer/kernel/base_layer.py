@@ -65,7 +65,7 @@ def predict(m: Record, c: Record, contexts: int, deep: bool) -> Lanes:
             of_state = saturating_sum(of_state, vote)
         share = rounded_product(logits, load_wide(m.gates, row & -WAYS)) + (of_state >> 3)
         if deep:
-            store(m.inputs, index * WAYS, saturating_sum(refined(share * 2), logits >> 1))
+            store(m.inputs, index * WAYS, saturating_sum(refined(share * 4), logits >> 1))
         total += share
         rows += 2 * STATES
     return total

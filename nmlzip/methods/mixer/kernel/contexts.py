@@ -28,9 +28,9 @@ def context_hash(m: Record, c: Record, index: int, salt: int) -> int:
 @inline
 def aim(m: Record, c: Record, contexts: int, deep: bool) -> None:
     """Find the keys of the cursor's next step, and start fetching their slots."""
-    node, shift = c.node + 1, m.key_shift
+    node, own, shift = c.node + 1, c.number << 16, m.key_shift
     for index in range(contexts):
-        key = c.keys[index] = shift_down(context_hash(m, c, index, node), shift)
+        key = c.keys[index] = shift_down(context_hash(m, c, index, node + (own & m.is_local[index])), shift)
         prefetch(m.table, ((key >> TAG_BITS) + 2) * WAYS)
         if deep:
             prefetch(m.table, (((key >> TAG_BITS) + 2) ^ 1) * WAYS)
@@ -40,10 +40,10 @@ def aim(m: Record, c: Record, contexts: int, deep: bool) -> None:
 def followers(m: Record, c: Record, token: int, order: int) -> int:
     """Note the token under the `order` tokens before it; return the two that last followed the newest ones."""
     bits = 8 * m.token_bytes
-    mask, last = (1 << bits * order) - 1, len(m.followers) - 1
-    before = shift_down(((c.recent >> bits & mask) * 2 + order) * SCATTER, 64 - FOLLOWED_BITS) & last
+    mask, last, salt = (1 << bits * order) - 1, len(m.followers) - 1, order + (c.number << 40)
+    before = shift_down(((c.recent >> bits & mask) * 2 + salt) * SCATTER, 64 - FOLLOWED_BITS) & last
     m.followers[before] = m.followers[before] << 16 | token
-    return m.followers[shift_down(((c.recent & mask) * 2 + order) * SCATTER, 64 - FOLLOWED_BITS) & last]
+    return m.followers[shift_down(((c.recent & mask) * 2 + salt) * SCATTER, 64 - FOLLOWED_BITS) & last]
 
 
 @inline

@@ -152,23 +152,25 @@ def claim_stripe(m: Record, c: Record) -> bool:
 
 
 @inline
-def code_chunk(coder: Record, direction: int, m: Record, c: Record, other: Record, contexts: int) -> int:
-    """Two cursors take turns, so that one's cache misses overlap the other's work. Pass one twice to code in order.
+def code_chunk(
+    coder: Record, direction: int, m: Record, c: Record, second: Record, third: Record, last: Record, contexts: int
+) -> int:
+    """The cursors take turns, so that each one's cache misses overlap the others' work. They may all be the same.
 
     The direction is not compiled in, which spares users a second wait for the compiler.
     """
     decoding = direction != 0
-    if m.turn != c.number:  # where a chunk ends must not change who is next
-        c, other = other, c
+    while m.turn != c.number:  # where a chunk ends must not change who is next
+        c, second, third, last = second, third, last, c
     for _ in range(MOST_TURNS):
         if not has_room(coder):
             break
-        c, other = other, c
         if c.position < c.end or claim_stripe(m, c):
             full_step(coder, decoding, m, c, contexts or m.contexts, not contexts)
-        elif other.position == other.end:
+        elif (second.position == second.end) & (third.position == third.end) & (last.position == last.end):
             commit(coder, decoding, m.start, m.width)
             m.start, m.width = 0, UNITS
             return m.end - m.origin
+        c, second, third, last = second, third, last, c
     m.turn = c.number
-    return min(max(min(c.position, other.position) - m.origin, 0), m.end - m.origin - 1)
+    return min(max(min(c.position, second.position, third.position, last.position) - m.origin, 0), m.end - m.origin - 1)

@@ -6,7 +6,7 @@ Each of them starts at zero and learns a correction, so a set of weights that ha
 from typing import Final
 
 from nmlzip.kernels.jit import Record, inline, shift_down
-from nmlzip.kernels.lanes import Lanes, load_wide, maximum, minimum, rounded_product, saturating_sum, store
+from nmlzip.kernels.lanes import Lanes, count_true, load_wide, maximum, minimum, rounded_product, saturating_sum, store
 from nmlzip.methods.mixer.kernel.arithmetic import (
     CURVE,
     FINAL,
@@ -25,6 +25,7 @@ from nmlzip.methods.shared.parsing import publish
 
 SLOPE, MIDDLE, PER_CURVE = range(WAYS, 4 * WAYS, WAYS)  # where a curve's weights lie, after its constant
 BEND: Final = 3000  # the logit at which a curve may bend
+NEGLIGIBLE: Final = 40  # a mixer skips learning if no lane's change is larger, which is most of the time
 
 
 @inline
@@ -89,6 +90,6 @@ def learn_upper(m: Record, symbol: int, error: Lanes, dither: int) -> Lanes:
         weights, output = m.selected[selector], load_wide(m.outputs, selector * WAYS)
         descend_gradient(m.final, final + selector * WAYS, output, of_final, dither)
         change = rounded_product(own_error(m, output, symbol, error), m.rates[UPPER])
-        for index in range(inputs):
+        for index in range(inputs if count_true(maximum(change, 0 - change) > NEGLIGIBLE) else 0):
             descend_gradient(m.upper, weights + index * WAYS, load_wide(m.inputs, index * WAYS), change, dither)
     return own_error(m, base, symbol, error)
