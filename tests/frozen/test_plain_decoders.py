@@ -1,7 +1,8 @@
-"""The decoders that were written from the format's pages read the files of release 1.0."""
+"""The decoders that were written from the format's pages read the frozen files."""
 
 import pytest
 
+import nmlzip
 from nmlzip.coding.fields import Reader
 from nmlzip.methods.additive.recipe import Recipe as AdditiveRecipe
 from nmlzip.methods.dna.bases import Recipe as DnaRecipe
@@ -9,11 +10,14 @@ from nmlzip.methods.dna.bases import decode_bases
 from nmlzip.methods.legacy.mixer.recipe import Recipe as MixerRecipe
 from nmlzip.methods.registry import MethodId
 from nmlzip.methods.shared.bundle import MIXED_METHODS, read_bundle
+from tests.frozen.freeze import FOLDERS
+from tests.frozen.plain_file import decode_stream
 from tests.frozen.released import released_body
 from tests.methods.additive.plain_adder import PlainAdder
 from tests.methods.dna.plain_decoder import plain_bases
 from tests.methods.legacy.plain_mixer import PlainMixer, unfilter
 from tests.methods.samples.plain_decoder import decode_signal
+from tests.safety.samples import flushed, log_lines
 
 
 class FirstBytes(PlainMixer):
@@ -56,3 +60,16 @@ def test_bases():
     read_bundle(reader, MIXED_METHODS, 4 * size)
     payload = reader.rest()
     assert plain_bases(payload, recipe, count) == decode_bases(payload, recipe, count).tolist()
+
+
+@pytest.mark.parametrize("name", ["short-text", "constant", "source-code", "flushed", "far-copies"])
+def test_whole_files_of_version_2(name):
+    content = (FOLDERS[2] / f"{name}.nml").read_bytes()
+    assert decode_stream(content) == nmlzip.decompress(content)
+
+
+def test_a_record_and_a_log_with_a_dictionary():
+    lines = log_lines(14)
+    dictionary, pieces = nmlzip.train(lines[:6]), [lines[6], bytes(range(150)), *lines[7:]]
+    assert decode_stream(nmlzip.compress(lines[6], given=dictionary), dictionary) == lines[6]
+    assert decode_stream(flushed(pieces, given=dictionary), dictionary) == b"".join(pieces)

@@ -1,4 +1,4 @@
-"""The features of docs/format/mixer.md, computed the obvious way."""
+"""The features of docs/format/old-mixer.md, computed the obvious way."""
 
 import string
 from collections import defaultdict

@@ -87,11 +87,14 @@ class Intervals:
 
     def end_step(self):
         if self.width < 2**15:
-            scale = self.range >> 24
-            self.point, self.range = self.point - scale * (self.start + 1), scale * self.width
-            if self.range < 2**32:
-                self.point, self.range = self.point << 32 | next(self.words), self.range << 32
-            self.start, self.width = 0, U
+            self.code_interval()
+
+    def code_interval(self):
+        scale = self.range >> 24
+        self.point, self.range = self.point - scale * (self.start + 1), scale * self.width
+        if self.range < 2**32:
+            self.point, self.range = self.point << 32 | next(self.words), self.range << 32
+        self.start, self.width = 0, U
 
 
 class Cursor:
