@@ -20,7 +20,7 @@ from tests.methods.kinds import KINDS
 from tests.methods.mixer.plain_decoder import decode_mixer
 from tests.safety import samples
 
-# Each size of shallow network has a kernel of its own, so these tests keep to one that a level uses.
+# Each size of shallow network has a kernel of its own, so these tests keep to those of the presets.
 SHALLOW = PRESETS[0].shape[0]
 PERIODS = {Structure.RECORDS: 12, Structure.FIELDS: ord(",")}
 TEXT = samples.text(300) + samples.source_code(200) + "Ein Bär — 熊, 7,8\n\t\xf7\n".encode() * 3
