@@ -5,7 +5,7 @@ import zlib
 from itertools import accumulate, islice
 
 from tests.exact.plain_decoder import read_integer, read_varint
-from tests.methods.plain_features import next_stage
+from tests.methods.legacy.plain_mixer import unfilter
 
 STRINGS = [range(100), range(157, 257), range(265, 297), range(297, 329), range(345, 500)]
 OTHERS = [
@@ -66,18 +66,6 @@ def write_headers(block, count, table, text):
     return taken
 
 
-def undo_x86(piece, address):
-    stage = 0
-    for at in range(1, len(piece) - 3):
-        byte = piece[at - 1]
-        if (stage, byte) == (0, 0xE8) or (stage & 7, byte & 0xC7) == (2, 5):
-            value = int.from_bytes(piece[at : at + 4], "big", signed=True)
-            if -(2**24) <= value < 2**24:
-                value = (value - address - at + 2**24) % 2**25 - 2**24
-            piece[at : at + 4] = value.to_bytes(4, "little", signed=True)
-        stage = next_stage(stage, byte)
-
-
 def undo_arm64(piece, address, has_addresses):
     for at in range(-address % 4, len(piece) - 3, 4):
         w, a = int.from_bytes(piece[at : at + 4], "big"), address + at
@@ -135,7 +123,7 @@ def decode_layout(body, size, decode_part, given=b"", earlier=b""):
             continue
         piece = bytearray(parts[owner].read(len(places)))
         if filters[owner] == 1:
-            undo_x86(piece, places[0])
+            unfilter(piece, places[0])
         elif filters[owner]:
             undo_arm64(piece, places[0] + bias, filters[owner] == 2)
         for at, byte in zip(places, piece, strict=True):

@@ -282,14 +282,14 @@ class PlainMixer:
         self.cells[c.far] += error * self.rates.cell_rate
 
 
-def unfilter(data):
+def unfilter(data, address=0):
     stage = 0
     for at in range(1, len(data) - 3):
         byte = data[at - 1]
         if (stage, byte) == (0, 0xE8) or (stage & 7, byte & 0xC7) == (2, 5):
             value = int.from_bytes(data[at : at + 4], "big", signed=True)
             if -(2**24) <= value < 2**24:
-                value = (value - at + 2**24) % 2**25 - 2**24
+                value = (value - address - at + 2**24) % 2**25 - 2**24
             data[at : at + 4] = value.to_bytes(4, "little", signed=True)
         stage = next_stage(stage, byte)
     return data

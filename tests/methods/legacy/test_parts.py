@@ -17,7 +17,7 @@ from tests.frozen.released import released_body
 
 
 def body(table, *parts, method=MethodId.STORED):
-    """Written from the format's description, with stored sections."""
+    """Written from the format's description, with stored parts."""
     contents = [b"".join(map(varint, table)), *parts]
     directory = b"".join(bytes([method]) + varint(len(content)) for content in contents)
     return varint(1) + varint(len(contents)) + directory + b"".join(contents)
