@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from nmlzip.api.arguments import byte_view, choose_resources
+from nmlzip.api.arguments import byte_view, choose_resources, with_threads
 from nmlzip.container.workers import Resources
 from nmlzip.models.options import DEFAULT_MODEL
 from nmlzip.reporting import findings, formulas
@@ -141,7 +141,7 @@ def _stream_rows(
     resources: Resources,
     traced: bool,
 ) -> tuple[list[Row], int]:
-    runs = plan(models, orders, data, **options)
+    runs = [with_threads(run, resources) for run in plan(models, orders, data, **options)]
     ledgers = [Ledger(within_memory(run, resources.memlimit), traced=traced) for run in runs]
     needs_survey = any(run.model == DEFAULT_MODEL for run in runs) and not any(map(is_search, runs))
     surveys = [Survey(search_options(options["alphabet"], options.get("block_size")))] if needs_survey else []

@@ -45,6 +45,7 @@ class Request(NamedTuple):
     ) -> "Request":
         options = settle_lists({name: value for name, value in options.items() if value is not None})
         reading = with_coins(reading, options)
+        usual = "lm" if "lm" in options else usual
         model = model or ("own" if "predictor" in options else "nml" if reading.has_coins else usual)
         registry.model(model)
         if order is not None and order < 0:

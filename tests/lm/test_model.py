@@ -72,12 +72,13 @@ def test_the_first_member_is_the_language_model():
     (row,) = nmlzip.report(text, model="lm")
     assert row.details["member_bits"][0] == pytest.approx(expected, rel=0.002)
     assert row.ideal_bits <= min(row.details["member_bits"]) + REGRET_BITS
+    assert nmlzip.code_length(text, lm=tiny.folder()) == pytest.approx(row.ideal_bits)
 
 
 def test_a_repeat_beyond_the_context_is_nearly_free():
     text = TEXT.rpartition(b" ")[0]
     assert len(text.split()) > tiny.CONFIG["max_position_embeddings"]
-    costs = nmlzip.symbol_costs(2 * text, model="lm", block_size=1 << 20)
+    costs = nmlzip.symbol_costs(2 * text, model="lm")
     assert costs[len(text) :].sum() < 0.1 * costs[: len(text)].sum()
     archive = nmlzip.compress(2 * text, model="lm")
     assert is_lm(archive) and nmlzip.decompress(archive) == 2 * text
