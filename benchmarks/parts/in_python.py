@@ -14,12 +14,12 @@ import fsspec
 import numcodecs
 import numpy as np
 import zarr
+from parts.figures import Figure, TenfoldCheck, Timer, size_name
+from parts.workload import Workload
 from timing import cpu_seconds
 
 import nmlzip
 from nmlzip.integrations.dask import cluster
-from parts.figures import Figure, TenfoldCheck, Timer, size_name
-from parts.workload import Workload
 
 BATCH_SAMPLES: Final = 4096
 WORKERS: Final = 2

@@ -10,11 +10,11 @@ from itertools import product
 from pathlib import Path
 from typing import Final
 
+from parts.figures import Figure, TenfoldCheck, Timer, size_name
+from parts.workload import Workload
 from timing import cpu_seconds, run
 
 from nmlzip.cli.theory import theory
-from parts.figures import Figure, TenfoldCheck, Timer, size_name
-from parts.workload import Workload
 
 NMLZIP: Final = (sys.executable, "-m", "nmlzip")
 OURS: Final = (*NMLZIP, "-T1")

@@ -7,12 +7,13 @@ from functools import cache, partial
 from statistics import median
 from typing import Final
 
+from parts.figures import Figure, TenfoldCheck, Timer, check_slowdown, memory_flag, size_name
+from parts.workload import Workload, sound
+
 from nmlzip.comparing.bench import Bench, Job
 from nmlzip.comparing.coders import Coder, NMLZipCoder, ProgramCoder, find_coder
 from nmlzip.comparing.results import Row
 from nmlzip.models import registry
-from parts.figures import Figure, TenfoldCheck, Timer, check_slowdown, memory_flag, size_name
-from parts.workload import Workload, sound
 
 PEERS: Final = {
     **{f"nmlzip-{level}": "bzip3" if level <= 3 else "xz" if level <= 7 else "zpaq" for level in range(1, 10)},

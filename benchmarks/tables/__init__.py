@@ -1,0 +1,1 @@
+"""Each table has a function that measures its cases, and one that turns saved measurements into Markdown."""
