@@ -13,6 +13,7 @@ from typing import IO, TYPE_CHECKING, Any, Final, TypeAlias, Unpack
 
 from nmlzip.api.appending import Appender
 from nmlzip.api.arguments import Data, DecodingOptions, EncodingOptions, for_decoding, for_encoding
+from nmlzip.api.keywords import shows_encoding_options
 from nmlzip.api.seeking import DecodedStream
 from nmlzip.api.transport import Sink, Source
 from nmlzip.api.turns import Unpicklable, inherited
@@ -44,6 +45,7 @@ class NMLZipFile(Unpicklable, io.BufferedIOBase):
     _is_inherited = False
     _orphaned = False  # data that was written before a fork, or refused after it, which this copy cannot save
 
+    @shows_encoding_options
     def __init__(self, filename: File, mode: str = "r", **options: Unpack[EncodingOptions]) -> None:
         if mode not in _MODES:
             raise ValueError(f"invalid mode: {mode!r}")
@@ -127,7 +129,7 @@ class NMLZipFile(Unpicklable, io.BufferedIOBase):
         return self._writer.write(data)
 
     def flush(self) -> None:
-        """End the current block, so that all that was written can be read from the file. The stream goes on."""
+        """Code all that was written, so that it can be read from the file. The stream goes on."""
         if self.writable() and not self._is_wrappers_call():
             self._check_usable()
             if self._writer is not None:

@@ -5,6 +5,7 @@ import sys
 from typing import Unpack
 
 from nmlzip.api.arguments import Data, DecodingOptions, EncodingOptions, byte_view, for_decoding, for_encoding
+from nmlzip.api.keywords import shows_decoding_options, shows_encoding_options
 from nmlzip.api.turns import Turns, Unpicklable
 from nmlzip.container.decoding import StreamDecoder
 from nmlzip.container.encoding import StreamEncoder
@@ -14,6 +15,7 @@ from nmlzip.container.parser import Mark, Parser
 class Compressor(Unpicklable):
     """Writes one stream. Takes the options of `compress`, and gives the same bytes however the input is split."""
 
+    @shows_encoding_options
     def __init__(self, **options: Unpack[EncodingOptions]) -> None:
         self._encoder = StreamEncoder(*for_encoding(options))
         self._turns = Turns(self._encoder.stop)
@@ -39,8 +41,9 @@ class Compressor(Unpicklable):
 
 
 class Decompressor(Unpicklable):
-    """Reads one stream. Takes `threads`, `executor`, `memlimit`, `progress` and `predictor`."""
+    """Reads one stream. Takes the options of `decompress`, except `max_output`."""
 
+    @shows_decoding_options
     def __init__(self, **options: Unpack[DecodingOptions]) -> None:
         self._parser = Parser(Mark())
         self._decoder = StreamDecoder(self._parser, *for_decoding(options), one_stream=True)

@@ -6,6 +6,7 @@ from typing import Any, Final, Literal, Unpack, overload
 
 from nmlzip.api.arguments import EncodingOptions
 from nmlzip.api.files import File, NMLZipFile, open_files
+from nmlzip.api.keywords import shows_encoding_options
 from nmlzip.errors import NMLZipError
 
 # Held from here, so that the collector cannot close a file before the wrapper has passed its last text on.
@@ -90,6 +91,7 @@ def open(
 ) -> io.TextIOWrapper: ...
 @overload
 def open(filename: File, mode: str, **options: Any) -> NMLZipFile | io.TextIOWrapper: ...
+@shows_encoding_options
 def open(
     filename: File,
     mode: str = "rb",
@@ -99,7 +101,11 @@ def open(
     newline: str | None = None,
     **options: Any,
 ) -> NMLZipFile | io.TextIOWrapper:
-    """Open a `.nml` file: as an `NMLZipFile`, or with "t" in `mode` as text."""
+    """Open a `.nml` file: as an `NMLZipFile`, or with "t" in `mode` as text.
+
+    `filename` is a path or a binary file object, and `mode` is "r", "w", "x" or "a". Text takes `encoding`, `errors`
+    and `newline`, as the built-in `open` does. Reading takes only the options of `Decompressor`.
+    """
     if "t" not in mode:
         if (encoding, errors, newline) != (None, None, None):
             raise ValueError("encoding, errors and newline are only for text mode")

@@ -10,6 +10,7 @@ from typing import IO, Final, NamedTuple, TypeAlias, Unpack
 import numpy as np
 
 from nmlzip.api.arguments import DecodingOptions, for_decoding
+from nmlzip.api.keywords import shows_decoding_options
 from nmlzip.api.transport import READ_SIZE, Sink, Source, Window, can_seek, read_pieces, write_all
 from nmlzip.container.blocks import (
     LiveBlock,
@@ -100,6 +101,7 @@ class _Output:
             self.lost.append(Lost(self._position, None))
 
 
+@shows_decoding_options
 def recover(source: Source, sink: Sink, **options: Unpack[DecodingOptions]) -> list[Lost]:
     """Write every intact block of `source` at its offset, with zeros for the rest, and return what was lost.
 

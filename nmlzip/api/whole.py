@@ -6,6 +6,7 @@ from contextlib import closing
 from typing import NamedTuple, Unpack
 
 from nmlzip.api.arguments import Data, DecodingOptions, EncodingOptions, byte_view, count, for_decoding, for_encoding
+from nmlzip.api.keywords import shows_decoding_options, shows_encoding_options
 from nmlzip.api.reading import read_blocks
 from nmlzip.api.transport import Sink, Source, read_pieces, write_all
 from nmlzip.api.writing import write_pieces
@@ -19,34 +20,31 @@ class Sizes(NamedTuple):
     compressed: int
 
 
+@shows_encoding_options
 def compress(data: Data, **options: Unpack[EncodingOptions]) -> bytes:
-    """Compress a bytes-like object or an array into one `.nml` stream.
-
-    `level` (1 to 9), `model`, `order`, `alphabet`, `grid`, `coins`, `prior`, `dtype`, `shape`, `block_size`, `lm` and
-    `predictor` choose the code. `threads`, `executor`, `memlimit` and `progress` never change the bytes.
-    """
+    """Compress a bytes-like object or an array into one `.nml` stream."""
     output = io.BytesIO()
     with byte_view(data) as view:
         _encode([view], output, StreamEncoder(*for_encoding(options, data)))
     return output.getvalue()
 
 
+@shows_decoding_options
 def decompress(data: Data, *, max_output: int | None = None, **options: Unpack[DecodingOptions]) -> bytes:
-    """Decompress every stream in `data`. Raises `NMLZipError` if it is damaged, or gives over `max_output` bytes.
-
-    The other options are `threads`, `executor`, `memlimit`, `progress`, `lm` and `predictor`.
-    """
+    """Decompress every stream in `data`. Raises `NMLZipError` if it is damaged, or gives over `max_output` bytes."""
     output = io.BytesIO()
     source = io.BytesIO(data if isinstance(data, bytes) else byte_view(data))
     decompress_stream(source, output, max_output=max_output, **options)
     return output.getvalue()
 
 
+@shows_encoding_options
 def compress_stream(source: Source, sink: Sink, **options: Unpack[EncodingOptions]) -> Sizes:
     """Compress the rest of `source` to `sink`, in memory that does not grow. Neither is flushed or closed."""
     return _encode(read_pieces(source), sink, StreamEncoder(*for_encoding(options)))
 
 
+@shows_decoding_options
 def decompress_stream(
     source: Source, sink: Sink | None, *, max_output: int | None = None, **options: Unpack[DecodingOptions]
 ) -> Sizes:
