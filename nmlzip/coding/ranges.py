@@ -82,7 +82,7 @@ class KernelEncoder:
 def _encoder_class() -> type[RangeEncoder]:
     try:
         import constriction  # noqa: F401
-    except ModuleNotFoundError:  # pyproject.toml leaves it out where it has no wheel
+    except ImportError:  # pyproject.toml leaves it out where it has no wheel, and older systems cannot load it
         return KernelEncoder
     return ConstrictionEncoder
 

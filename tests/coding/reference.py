@@ -8,7 +8,7 @@ import pytest
 
 @cache
 def constriction():
-    return pytest.importorskip("constriction")
+    return pytest.importorskip("constriction", exc_type=ImportError)
 
 
 def range_decoder(payload):
