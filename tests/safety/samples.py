@@ -177,7 +177,7 @@ class WithoutIntercept(Sample):
     """Method 8, which `ar` no longer writes, but which must go on withstanding damage."""
 
     def compress(self, **more):
-        with mock.patch("nmlzip.exact.ar.model._recipe", lambda found, *_: Recipe(4, found.type, found.grid.channels)):
+        with mock.patch("nmlzip.exact.ar.model.fitted_recipe", lambda at, *_: Recipe(4, at.type, at.grid.channels)):
             return super().compress(**more)
 
 
