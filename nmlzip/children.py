@@ -9,6 +9,11 @@ _PR_SET_PDEATHSIG: Final = 1
 _PARENT: Final = "_NMLZIP_PARENT"  # in a virtual environment on Windows, a launcher stands between the two
 
 
+def is_python() -> bool:
+    """Whether `sys.executable` can be started as a child, which that of an embedded interpreter cannot."""
+    return os.path.basename(sys.executable or "").lower().startswith("python")
+
+
 def child_environment() -> dict[str, str]:
     """The search path is absolute, since the child may start in another folder. It needs no threads for BLAS."""
     search_path = os.pathsep.join(os.path.abspath(str(folder)) for folder in sys.path)

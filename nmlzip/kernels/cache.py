@@ -1,7 +1,12 @@
-"""Compiled kernels on disk. The cache saves time and nothing else: any fault in it reads as a miss."""
+"""Compiled kernels on disk. The cache saves time and nothing else: any fault in it reads as a miss.
+
+A run writes to the user's folder, and also reads the installation's, which `nmlzip --compile` fills for all users.
+NMLZIP_CACHE_DIR takes the place of both.
+"""
 
 import json
 import os
+import sys
 import zlib
 from contextlib import suppress
 from functools import cache
@@ -22,14 +27,31 @@ def folder() -> Path:
     return Path(user_cache_dir("nmlzip", appauthor=False))
 
 
-def _path(key: str) -> Path:
+def shared_folder() -> Path:
+    return Path(os.environ.get("NMLZIP_CACHE_DIR") or Path(sys.prefix, "var", "cache", "nmlzip"))
+
+
+def _path(top: Path, key: str) -> Path:
     # The entry holds its whole key, so two keys with one name only evict each other.
-    return Path(folder(), "kernels", f"{zlib.crc32(key.encode()):08x}.bin")
+    return Path(top, "kernels", f"{zlib.crc32(key.encode()):08x}.bin")
 
 
 def _is_private(status: os.stat_result) -> bool:
-    """Whether nobody but this user and root can write there."""
-    return os.name != "posix" or (status.st_uid in (0, os.geteuid()) and not status.st_mode & 0o022)
+    """Whether only those can write there who can run code as this user anyway: root, and whoever owns nmlzip."""
+    if sys.platform == "win32":
+        return True
+    return not status.st_mode & 0o022 and status.st_uid in (0, os.geteuid(), os.stat(__file__).st_uid)
+
+
+def open_to_all(top: Path) -> None:
+    """Make a folder in which everybody can read the kernels that this user writes, or raise an `OSError`."""
+    kernels = top / "kernels"
+    for missing in reversed([each for each in (kernels, *kernels.parents) if not each.exists()]):
+        missing.mkdir(0o700, exist_ok=True)
+        missing.chmod(0o755)  # whatever the umask
+    if not _is_private(kernels.stat()):
+        raise OSError(f"other users can write to {kernels}, so no kernel would be loaded from it; remove that folder")
+    kernels.chmod(0o755)
 
 
 @cache
@@ -46,14 +68,20 @@ def _header(key: str, compiled: Compiled) -> bytes:
 
 
 def read(key: str) -> bytes | None:
-    with suppress(OSError, RuntimeError, ValueError, LookupError, TypeError):
-        path = _path(key)
-        if _is_private(path.parent.stat()):
-            with path.open("rb") as file:
-                if _is_private(os.fstat(file.fileno())):
-                    header, machine_code = file.readline(), file.read()
-                    if header == _header(key, Compiled(machine_code, list(json.loads(header)["sources"]))):
-                        return machine_code
+    for find_top in folder, shared_folder:
+        with suppress(OSError, RuntimeError, ValueError, LookupError, TypeError):
+            if machine_code := _read(_path(find_top(), key), key):
+                return machine_code
+    return None
+
+
+def _read(path: Path, key: str) -> bytes | None:
+    if _is_private(path.parent.stat()):
+        with path.open("rb") as file:
+            if _is_private(os.fstat(file.fileno())):
+                header, machine_code = file.readline(), file.read()
+                if header == _header(key, Compiled(machine_code, list(json.loads(header)["sources"]))):
+                    return machine_code
     return None
 
 
@@ -61,7 +89,7 @@ def write(key: str, compiled: Compiled) -> None:
     import tempfile
 
     with suppress(OSError, RuntimeError):
-        path = _path(key)
+        path = _path(folder(), key)
         if not path.is_absolute() and not os.environ.get("NMLZIP_CACHE_DIR"):
             return  # a user without a home gets a literal "~", or from a newer platformdirs a RuntimeError
         path.parent.mkdir(0o700, parents=True, exist_ok=True)
@@ -71,6 +99,7 @@ def write(key: str, compiled: Compiled) -> None:
         try:
             with open(descriptor, "wb") as file:
                 file.write(_header(key, compiled) + compiled.machine_code)
+            os.chmod(partial, 0o644)  # the folder decides who can read it
             os.replace(partial, path)
         finally:
             Path(partial).unlink(missing_ok=True)

@@ -12,13 +12,12 @@ from typing import IO, Any, Final, TypeAlias, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from nmlzip.children import child_environment
+from nmlzip.children import child_environment, is_python
 from nmlzip.coding import watch
 from nmlzip.errors import OutOfMemoryError
-from nmlzip.kernels import address_space, cache
+from nmlzip.kernels import address_space, cache, target
 from nmlzip.kernels.request import ENTRY, Fixed, Parameter, Request
 from nmlzip.kernels.state import Pointer, State, address_of
-from nmlzip.kernels.target import checks_indexes, new_target, processor
 
 # Numba's calling convention: status = entry(&result, &exception, arguments). ctypes releases the GIL.
 _PROTOTYPE: Final = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
@@ -100,20 +99,31 @@ def _out_of_memory(task: str) -> OutOfMemoryError:
     return OutOfMemoryError(f"out of memory: {task} needs more than {allowance}")
 
 
-def _machine_code(request: Request) -> bytes:
+def loaded() -> list[Request]:
+    return list(_entries)
+
+
+def cached(request: Request) -> bytes | None:
+    return next(filter(None, (cache.read(_key(request, choice)) for choice in target.choices())), None)
+
+
+def _key(request: Request, choice: str) -> str:
     import llvmlite
 
-    key = repr((__file__, llvmlite.__version__, processor(), checks_indexes(), request))
-    if (machine_code := cache.read(key)) is not None:
+    return repr((__file__, llvmlite.__version__, choice, target.resolve(choice), target.checks_indexes(), request))
+
+
+def _machine_code(request: Request) -> bytes:
+    if machine_code := cached(request):
         return machine_code
     watch.current().compiling()
     compiled = _compile(request)
-    cache.write(key, compiled)
+    cache.write(_key(request, target.choices()[0]), compiled)
     return compiled.machine_code
 
 
 def _compile(request: Request) -> cache.Compiled:
-    if os.path.basename(sys.executable or "").lower().startswith("python"):  # not an embedded interpreter
+    if is_python():
         with suppress(OSError):  # no process can start
             return _compile_in_child(request)
     if address_space.limit() < _AMPLE_FOR_COMPILING:
@@ -163,7 +173,7 @@ def _load(machine_code: bytes) -> Callable[..., int]:
     import llvmlite.binding as llvm
 
     llvm.check_jit_execution()  # an OSError, not a crash, where the system forbids executable memory
-    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), new_target())
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target.new_target())
     engine.add_object_file(llvm.ObjectFileRef.from_data(machine_code))
     engine.finalize_object()
     _engines.append(engine)

@@ -3,7 +3,9 @@
 As a program, it reads a pickled `Request` on stdin and writes the pickled `Compiled` on stdout.
 """
 
+import gc
 import importlib
+import os
 import pickle
 import sys
 from typing import Any
@@ -12,6 +14,7 @@ from nmlzip.children import end_with_parent
 
 if __name__ == "__main__":  # before the imports, which may get stuck for lack of memory
     end_with_parent()
+    gc.disable()  # Numba makes millions of objects, and little garbage
     sys.modules["scipy"] = None  # type: ignore[assignment]  # Numba would load it, for a BLAS that no kernel may use
 
 import llvmlite.binding as llvm
@@ -77,3 +80,5 @@ def compile_kernel(request: Request) -> Compiled:
 
 if __name__ == "__main__":
     pickle.dump(compile_kernel(pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
+    sys.stdout.flush()
+    os._exit(0)  # the caller waits for the end, and taking all those objects apart is slow
