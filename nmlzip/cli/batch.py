@@ -1,13 +1,15 @@
-"""Run the job of every input. A large file has all the threads; small files get a thread each."""
+"""Run the job of every input. A large file has all the threads; small files get a thread or process each."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, suppress
-from itertools import groupby
-from typing import Final
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
+from functools import partial
+from itertools import chain, groupby
+from typing import Final, TypeVar
 
 from nmlzip.api.arguments import DecodingOptions, choose_resources
 from nmlzip.cli import signals
+from nmlzip.cli.ahead import compiling_ahead
 from nmlzip.cli.conversion import Conversion, Outcome
 from nmlzip.cli.operands import Operand, expand
 from nmlzip.cli.outcomes import Teller
@@ -20,6 +22,13 @@ from nmlzip.kernels import address_space
 _SMALL_FILE: Final = 1 << 24  # a block or two, which cannot keep many threads busy
 _BYTES_PER_THREAD: Final = 1 << 12  # coding these takes as long as a file's set-up, which holds the GIL
 _SPACE_PER_THREAD: Final = 1 << 30  # of what a `ulimit` leaves: about what the highest level takes
+_TINY_FILE: Final = 1 << 14
+_FILES_PER_PROCESS: Final = 500  # these take a little longer than a process does to start
+_MEMORY_PER_PROCESS: Final = 1 << 28
+_LOT: Final = 32  # files that are handed out together
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
 
 
 def run_batch(paths: Iterable[str], settings: Settings, threads: int, memory: int | None, scheduler: str | None) -> int:
@@ -29,6 +38,8 @@ def run_batch(paths: Iterable[str], settings: Settings, threads: int, memory: in
     resources = DecodingOptions(threads=threads, memlimit=memory, progress=progress, given=settings.reference)
     resources["lm"] = settings.coding.get("lm")
     with ExitStack() as stack:
+        if settings.compressing and threads != 1 and not scheduler:
+            stack.enter_context(compiling_ahead(progress, settings, operands))
         if scheduler and settings.action is not Action.LIST:
             from nmlzip.integrations.dask import cluster
 
@@ -87,42 +98,77 @@ class _Batch:
         """Each thread has a share of the memory. A file that needs more is done afterwards, alone."""
         whole = choose_resources(threads=self._resources["threads"], memlimit=self._resources["memlimit"])
         mean_size = sum(operand.status.st_size for operand in operands if operand.status) // len(operands)
-        count = min(whole.threads, len(operands), 2 + mean_size // _BYTES_PER_THREAD)
+        processes = self._processes_for(len(operands), mean_size, whole.threads, whole.memlimit)
+        count = processes if processes > 1 else min(whole.threads, len(operands), 2 + mean_size // _BYTES_PER_THREAD)
         count = min(count, address_space.left_for_blocks() // _SPACE_PER_THREAD)
         if count <= 1 or "executor" in self._resources:
             self.run_in_turn(operands)
             return
         share = self._resources | DecodingOptions(threads=whole.threads // count, memlimit=whole.memlimit // count)
         starved = []
-        for outcome in _map_on_threads(lambda operand: self._run(operand, share), operands, count):
+        for outcome in (self._in_processes if processes > 1 else self._on_threads)(operands, share, count):
             if isinstance(outcome.problem, LimitError | MemoryError):
                 starved.append(outcome.operand)
             else:
                 self._teller.tell(outcome)
         self.run_in_turn(starved)
 
+    def _processes_for(self, files: int, mean_size: int, threads: int, memory: int) -> int:
+        """A tiny file takes mostly Python's time, which threads cannot share. Each process is sent the reference."""
+        reference = self._settings.reference
+        if (
+            mean_size > _TINY_FILE
+            or (reference and len(reference.data) > _SMALL_FILE)
+            or self._settings.coding.get("lm")
+        ):
+            return 1
+        return min(threads, files // _FILES_PER_PROCESS, memory // _MEMORY_PER_PROCESS)
+
+    def _on_threads(self, operands: list[Operand], share: DecodingOptions, count: int) -> Iterator[Outcome]:
+        run = partial(self._run, resources=share)
+        return _map_on_threads(run, operands, [partial(nullcontext, run)] * (count - 1))
+
+    def _in_processes(self, operands: list[Operand], share: DecodingOptions, count: int) -> Iterator[Outcome]:
+        from nmlzip.cli.assistants import assistant
+
+        def run(some: list[Operand]) -> list[Outcome]:
+            return [self._run(operand, share) for operand in some]
+
+        yield from run(operands[:1])  # or else each process would compile the same kernels
+        lots = [operands[start : start + _LOT] for start in range(1, len(operands), _LOT)]
+        start_one = partial(assistant, self._settings, share, self._progress)
+        yield from chain.from_iterable(_map_on_threads(run, lots, [start_one] * (count - 1)))
+
     def _run(self, operand: Operand, resources: DecodingOptions) -> Outcome:
         self._progress.name = operand.name
         return Conversion(operand, self._settings, resources).run()
 
 
-def _map_on_threads(function: Callable[[Operand], Outcome], operands: list[Operand], count: int) -> Iterator[Outcome]:
-    """In order. The caller's thread is one of the `count`, so the work gets done even if no other can start."""
-    waiting = enumerate(operands)
-    finished: dict[int, Outcome] = {}
+def _map_on_threads(
+    function: Callable[[Task], Result],
+    tasks: list[Task],
+    others: Sequence[Callable[[], AbstractContextManager[Callable[[Task], Result] | None]]],
+) -> Iterator[Result]:
+    """In order. The caller's thread works too, so all gets done even if no other can start.
 
-    def work() -> None:
-        for index, operand in waiting:
-            finished[index] = function(operand)
+    Each of the `others` has a thread, and provides it with a function like this one, or with None.
+    """
+    waiting = enumerate(tasks)
+    finished: dict[int, Result] = {}
+
+    def work(number: int) -> None:
+        with others[number]() as its_function:
+            while its_function and (taken := next(waiting, None)):
+                finished[taken[0]] = its_function(taken[1])
 
     helpers = []
     with suppress(RuntimeError):
-        for _ in range(count - 1):
-            (helper := threading.Thread(target=work)).start()
+        for number in range(len(others)):
+            (helper := threading.Thread(target=work, args=[number])).start()
             helpers.append(helper)
     told = 0
-    for index, operand in waiting:
-        finished[index] = function(operand)
+    for index, task in waiting:
+        finished[index] = function(task)
         while told in finished:
             yield finished.pop(told)
             told += 1

@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 from collections.abc import Callable
 from itertools import pairwise, takewhile
 from typing import Any, Final
@@ -10,6 +11,7 @@ import click
 from click.shell_completion import CompletionItem
 
 from nmlzip.cli import commands
+from nmlzip.cli.brief import brief_help
 from nmlzip.cli.options import (
     SIZE,
     Decorator,
@@ -21,7 +23,7 @@ from nmlzip.cli.options import (
     stacked,
 )
 from nmlzip.cli.settings import SUFFIX, Action, Settings
-from nmlzip.cli.streams import STDOUT, descriptor_named
+from nmlzip.cli.streams import STDIN, STDOUT, descriptor_named
 from nmlzip.cli.wildcards import expand_wildcards
 from nmlzip.version import __version__
 
@@ -48,6 +50,8 @@ Examples:
   nmlzip -9 -r --rm logs                compress, verify, then remove
   tar -I nmlzip -cf src.tar.nml src     archive a folder
   nmlzip -dc log.nml | grep error       read through a pipe
+  nmlzip -D v1.tar v2.tar               store only what has changed
+  nmlzip --train -r records -o dict     make a dictionary for -D
   nmlzip -m snml --order 1 book         use one of the exact codes
   nmlzip --dtype int16 scan.raw         name the type of raw samples
   nmlzip -d --recover -o saved bad.nml  rescue what is left
@@ -56,6 +60,9 @@ Examples:
 
 
 class _Command(click.Command):
+    def get_help(self, ctx: click.Context) -> str:
+        return brief_help(ctx, _SUBCOMMANDS if self is plain else "")
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Click would read -19, which means a high level to zstd, as -1 -9."""
         options = [param for param in self.params if isinstance(param, click.Option)]
@@ -94,13 +101,18 @@ def _print_manual(_: bool) -> None:
     click.echo(manual(), nl=False)
 
 
-def _printing_option(name: str, show: Callable[[Any], None], **settings: Any) -> Decorator:
+def _print_long_help(_: bool) -> None:
+    context = click.get_current_context()
+    click.echo(click.Command.get_help(context.command, context))
+
+
+def _printing_option(names: str, show: Callable[[Any], None], **settings: Any) -> Decorator:
     def callback(context: click.Context, _: click.Parameter, value: Any) -> None:
         if value and not context.resilient_parsing:
             show(value)
             context.exit()
 
-    return click.option(name, callback=callback, is_eager=True, expose_value=False, **settings)
+    return click.option(*names.split(), callback=callback, is_eager=True, expose_value=False, **settings)
 
 
 def _flag(*names: str, help: str) -> Decorator:
@@ -115,6 +127,7 @@ _parameters: Final = stacked(
     _flag("--recover", help="Decode what is left of a damaged file, with zeros for the rest. Needs -o or -c."),
     _flag("--train", help="Make a dictionary for --given from sample files, one record in each. Needs -o."),
     click.option("--maxdict", type=SIZE, help="The largest size of that dictionary. Default: 2 MB."),
+    _flag("--compile", "compiling", help="Compile all that -1 to -9 need, for every user. For building an image."),
     _flag("-c", "--stdout", "--to-stdout", help="Write to standard output."),
     click.option("-o", "--output", type=click.Path(readable=False), metavar="FILE", help="Write to this file."),
     click.option(" /-k", "--rm/--keep", "remove", help="Remove the source once its successor is verified, or keep it."),
@@ -140,6 +153,7 @@ _parameters: Final = stacked(
     _printing_option(
         "--completion", _print_completion, type=click.Choice(["bash", "zsh", "fish"]), help="Print a completion script."
     ),
+    _printing_option("-H --long-help", _print_long_help, is_flag=True, help="Explain every option."),
     _printing_option("--man", _print_manual, is_flag=True, help="Print the man page."),
     click.version_option(__version__, "-V", "--version", message="nmlzip %(version)s"),
 )
@@ -192,19 +206,36 @@ def _check(settings: Settings, files: tuple[str, ...]) -> None:
             raise click.UsageError(str(problem)) from None
 
 
+def _is_piped_in(path: str) -> bool:
+    """Whether reading this file would use up standard input."""
+    if descriptor_named(path) == STDIN:
+        return True
+    status = os.stat(path)
+    return stat.S_ISFIFO(status.st_mode) and bool(status.st_ino) and os.path.samestat(status, os.fstat(STDIN))
+
+
 def _run(files: tuple[str, ...], threads: int, memory: int | None, scheduler: str | None, **chosen: Any) -> int:
+    if chosen.pop("compiling"):
+        if files:
+            raise click.UsageError("--compile takes no FILE")
+        from nmlzip.cli.compiling import run_compiling
+
+        return run_compiling(threads, memory, chosen["quiet"])
     action = _action(*map(chosen.pop, ("decompress", "test", "listing", "recover", "train")))
     given, dictionary_size = chosen.pop("given"), chosen.pop("maxdict")
     if dictionary_size and action is not Action.TRAIN:
         raise click.UsageError("--maxdict is only for --train")
-    # Windows cannot replace a file that is mapped, and a patch may be applied in place.
-    may_map = not (os.name == "nt" and action is Action.DECOMPRESS and chosen["force"])
+    if given is not None and action is not Action.LIST and "-" in (files or "-") and _is_piped_in(given):
+        raise click.UsageError("the reference and the data cannot both come from standard input")
+    may_update = action is Action.DECOMPRESS and len(files) <= 1 and not chosen["recursive"]
+    may_map = not (os.name == "nt" and may_update and chosen["force"])  # Windows cannot replace a mapped file
     settings = Settings(
         action=action,
         output=_output(chosen.pop("output"), chosen.pop("stdout")),
         **{name: chosen.pop(name) for name in ("force", "remove", "recursive", "quiet", "verbose", "suffix")},
         coding={name: value for name, value in chosen.items() if value is not None},
         reference=None if given is None or action is Action.LIST else read_reference(given, may_map),
+        may_update_reference=may_update,
     )
     _check(settings, files)
     if action is Action.TRAIN:

@@ -15,13 +15,14 @@ from nmlzip.api.listing import list_frames
 from nmlzip.api.sharing import writes_at_end
 from nmlzip.api.whole import decode_frames
 from nmlzip.cli import checks
+from nmlzip.cli.ahead import CountedInput
 from nmlzip.cli.messages import Refusal, Skip
 from nmlzip.cli.operands import Operand
 from nmlzip.cli.output import already_exists, is_stream, new_file, open_stream
 from nmlzip.cli.rights import Original
 from nmlzip.cli.settings import Action, Settings
 from nmlzip.cli.sparse import SparseSink
-from nmlzip.cli.streams import STDIN, Sink, descriptor_named
+from nmlzip.cli.streams import Sink, descriptor_named
 from nmlzip.coding.watch import Watcher
 from nmlzip.container.breakdown import Breakdown
 from nmlzip.container.parser import Mark, Parser
@@ -87,7 +88,7 @@ class Conversion:
 
     def _open(self) -> FileIO:
         if self._path == "-":
-            return FileIO(STDIN, closefd=False)
+            return CountedInput()
         # What -r found to be a regular file may have been swapped for a link or a pipe since.
         extra = _NO_SURPRISES if self._walked else 0
         return FileIO(self._path, opener=lambda path, flags: os.open(path, flags | extra))
@@ -149,7 +150,7 @@ class Conversion:
         force = self._settings.force
         if removes and self._settings.is_reference(status):
             raise Skip("is the reference, skipped with --rm")
-        if self._settings.action is not Action.DECOMPRESS and os.path.exists(output):  # a patch may update it
+        if self._settings.reference and not self._settings.may_update_reference and os.path.exists(output):
             checks.check_not_reference(os.stat(output), self._settings)
         if removes and not force:
             checks.check_removable(self._path, status)

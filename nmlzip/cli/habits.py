@@ -24,7 +24,7 @@ _ADVICE: Final = {
     "-Q --no-warn": "use -q to hide warnings, and accept exit status 2",
     "--silent": "use -q",
     "--robot": "use -l, whose columns are exact numbers",
-    "-H --long-help --filters-help": "use --help or --man",
+    "--filters-help": "use --long-help or --man",
     "-L --license": "use --version, or pip show nmlzip",
     "--delta": "use --dtype to name the type of raw samples",
     " ".join([_FILTERS, *(f"--filters{number}" for number in range(1, 10))]): (

@@ -117,7 +117,13 @@ def _row(listing: Listing, name: str) -> str:
 
 def _breakdown_rows(breakdown: Breakdown) -> str:
     rows = [_SHARE.format(coded, size, _ratio(coded, size), kind) for kind, size, coded in breakdown.shares]
-    return "".join(rows) + f"{'':8}with a window of {math.ceil(breakdown.window / 2**20)}MiB\n" * bool(breakdown.window)
+    return "".join(rows) + f"{'':8}with a window of {_exact_size(breakdown.window)}\n" * bool(breakdown.window)
+
+
+def _exact_size(size: int) -> str:
+    """As --window takes it."""
+    units = (30, "GiB"), (20, "MiB"), (10, "KiB"), (0, "B")
+    return next(f"{size >> bits}{unit}" for bits, unit in units if size % (1 << bits) == 0)
 
 
 def _print(text: str) -> None:

@@ -3,7 +3,7 @@
 import os
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Final
 
@@ -25,6 +25,7 @@ class Progress(Watcher):
         self.done = 0
         self.name = ""
         self.is_compiling = False
+        self.on_compiling: Callable[[], None] = lambda: None
         self._lock = threading.Lock()
 
     def advance(self, count: int) -> None:
@@ -34,6 +35,7 @@ class Progress(Watcher):
 
     def compiling(self) -> None:
         self.is_compiling = True
+        self.on_compiling()
 
 
 @contextmanager

@@ -32,6 +32,7 @@ class Settings:
     suffix: str  # of the files that it writes
     coding: dict[str, Any]  # the API's options that decide the compressed bytes, but for the reference
     reference: "Reference | None" = None
+    may_update_reference: bool = False  # by a patch that is the only input, so that no other can still need it
 
     @property
     def compressing(self) -> bool:

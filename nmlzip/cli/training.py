@@ -8,7 +8,7 @@ from io import FileIO
 from nmlzip.api.training import train
 from nmlzip.api.transport import read_exactly, write_all
 from nmlzip.cli import checks, messages, signals
-from nmlzip.cli.messages import OK, Refusal, Skip
+from nmlzip.cli.messages import OK, WARNING, Refusal, Skip
 from nmlzip.cli.operands import expand
 from nmlzip.cli.output import already_exists, is_stream, new_file, open_stream
 from nmlzip.cli.rights import Audience
@@ -26,7 +26,9 @@ def run_training(paths: Iterable[str], settings: Settings, size: int | None) -> 
     def samples() -> Iterator[bytes]:
         for operand in expand(paths, settings):
             if isinstance(operand.problem, Skip):
-                statuses.append(messages.warn(operand.name, messages.describe(operand.problem)))
+                if not settings.quiet:
+                    messages.warn(operand.name, messages.describe(operand.problem))
+                statuses.append(WARNING)
                 continue
             if operand.problem:
                 raise operand.problem

@@ -1,12 +1,14 @@
 """How the command line is read."""
 
 import os
+import re
 import shutil
 
+import click
 import pytest
 
 import nmlzip
-from nmlzip.cli import dispatch
+from nmlzip.cli import commands, dispatch
 from nmlzip.cli.options import SIZE
 from tests.cli.shell import SILENT, TEXT, files, packed, put, run, sh
 
@@ -118,6 +120,16 @@ def test_help_and_version_load_neither_numpy_nor_rich():
     assert run("--version", prelude=absent) == (0, f"nmlzip {nmlzip.__version__}\n".encode(), "")
     text = run("-h", prelude=absent).out.decode()
     assert all(word in text for word in ("Examples:", "--recover", *dispatch.SUBCOMMANDS))
+
+
+def test_help_fits_on_two_screens_and_names_every_option_that_long_help_explains():
+    brief, long = (run(option, env={"COLUMNS": "80"}).out.decode() for option in ("--help", "-H"))
+    assert len(brief.splitlines()) <= 48 and max(map(len, brief.splitlines())) < 80
+    options = [each for each in commands.load("").params if isinstance(each, click.Option) and not each.hidden]
+    named = set(re.findall(r"(?<= )--?\w[\w-]*", brief.partition("Examples")[0]))
+    assert all(named & set(option.opts) and all(name in long for name in option.opts) for option in options)
+    assert named - {name for option in options for name in option.opts} == {"-6", "-7", "--help"}
+    assert "Exit status" in long
 
 
 def test_man_page_has_every_command_and_is_valid():

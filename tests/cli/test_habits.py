@@ -12,7 +12,7 @@ THEIR_OTHER_FLAGS = """
     -a --ascii -L --license -N --name --block-list --synchronous -e -9e --extreme -F --format=xz -C --check=crc32
     --ignore-check --single-stream --no-sparse --files --files0 --block-list=1M --flush-timeout=9 --no-adjust
     --memlimit-compress=1G --memlimit-decompress=1G --memlimit-mt-decompress=1G --lzma1 --lzma2=dict=1M --x86 --arm
-    --armthumb --arm64 --powerpc --ia64 --sparc --delta -Q --no-warn --robot --info-memory -H --long-help
+    --armthumb --arm64 --powerpc --ia64 --sparc --delta -Q --no-warn --robot --info-memory
 """
 
 
