@@ -70,7 +70,8 @@ def _png() -> bytes:
 def _machine_code(chance: random.Random) -> bytes:
     """x86-64 functions that each call the first."""
     code = bytearray()
+    instructions = [bytes.fromhex(each) for each in ("4889e5", "488b45f8", "4885c0", "b801000000", "55", "c3")]
     while len(code) < 1 << 15:
-        code += b"".join(chance.choices([b"\x48\x89\xe5", b"\x48\x8b\x45\xf8", b"\x48\x85\xc0", b"\x55", b"\xc3"], k=4))
+        code += b"".join(chance.choices(instructions, k=4))
         code += struct.pack("<Bi", 0xE8, -len(code) - 5)
     return bytes(code)

@@ -27,7 +27,6 @@ import llvmlite.binding as llvm
 llvm.get_host_cpu_name = lambda: "generic"
 """
 LISTING_KERNELS = """
-import sys
 from nmlzip.cli.exercises import exercises
 from nmlzip.kernels import calling
 from tests.safety.samples import EVERY, Released
@@ -40,7 +39,7 @@ for sample in EVERY.values():
         for more in [{}, {"level": 1}, {"level": 9}] if len(sample.data) < 1 << 16 else [{}]:
             sample.decompress(sample.compress(**more))
 for request in calling.loaded()[len(reached) :]:
-    print(request.module, request.function, request.parameters[1::2] if "-v" in sys.argv else "")
+    print(request.module, request.function, [each for each in request.parameters if type(each) is calling.Fixed])
 """
 
 
