@@ -32,12 +32,13 @@ class MethodId(IntEnum):
     MIXER = 15
     LAYOUT = 16
     PACKED = 17
+    RECORDS = 18
     LM = 19
 
 
 # What a part of a layout, or the contents of packed data, may be coded with.
 PART_METHODS: Final = frozenset(
-    MethodId[name] for name in ("STORED", "ADDITIVE", "MIXER", "SAMPLES", "DNA", "LAYOUT", "PACKED")
+    MethodId[name] for name in ("STORED", "ADDITIVE", "MIXER", "SAMPLES", "DNA", "LAYOUT", "PACKED", "RECORDS")
 )
 
 METHODS: Final[dict[int, str]] = {
@@ -59,6 +60,7 @@ METHODS: Final[dict[int, str]] = {
     MethodId.MIXER: "methods.mixer.method:METHOD",
     MethodId.LAYOUT: "methods.layout.method:METHOD",
     MethodId.PACKED: "methods.packed.method:METHOD",
+    MethodId.RECORDS: "methods.records.method:METHOD",
     MethodId.LM: "lm.method:METHOD",
 }
 

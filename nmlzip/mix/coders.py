@@ -32,12 +32,17 @@ class Samples:
 
 
 @dataclass(frozen=True)
+class Records:
+    position: int  # keeps two files apart
+
+
+@dataclass(frozen=True)
 class Packed:
     pass
 
 
 Range = tuple[int, int]
-Coder = Stored | Mixed | Dna | Samples | Packed
+Coder = Stored | Mixed | Dna | Samples | Records | Packed
 
 
 def step_of(coder: Coder) -> int:

@@ -16,6 +16,7 @@ class Planning(NamedTuple):
     smallest_member: int  # of an archive, to be looked at by itself
     smallest_guess: int  # for samples that have no header
     unpacks: bool  # deflate, base64 and UTF-16 are opened
+    smallest_table: int  # to be coded as records
 
 
 class Mixing(NamedTuple):
@@ -59,9 +60,10 @@ class Level(NamedTuple):
     compares_with_kt: bool = False
 
 
-_BRISK: Final = Planning(1 * K, 64, 64 * K, 64 * K, 256 * K, False)
-_CAREFUL: Final = Planning(8 * K, 64, 16 * K, 16 * K, 64 * K, True)
-_CLOSE: Final = Planning(32 * K, 128, 8 * K, 8 * K, 16 * K, True)
+_NEVER: Final = 1 << 62
+_BRISK: Final = Planning(1 * K, 64, 64 * K, 64 * K, 256 * K, False, _NEVER)
+_CAREFUL: Final = Planning(8 * K, 64, 16 * K, 16 * K, 64 * K, True, 16 * K)
+_CLOSE: Final = Planning(32 * K, 128, 8 * K, 8 * K, 16 * K, True, 16 * K)
 _SMALL: Final = Mixing(6, 0, 19)
 _WIDE: Final = Mixing(8, 0, 19)
 _DEEP: Final = Mixing(32, 8, 23, False)

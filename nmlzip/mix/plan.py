@@ -10,6 +10,7 @@ from nmlzip.detect.copies.finder import find_near
 from nmlzip.detect.copies.ranges import covered, only
 from nmlzip.detect.groups import group_by_kind
 from nmlzip.detect.noise import find_noise
+from nmlzip.detect.records.glance import may_be_records, records_memory
 from nmlzip.detect.samples.encoding import samples_memory
 from nmlzip.detect.tar import find_members
 from nmlzip.methods.base import Bytes, Numbers
@@ -18,7 +19,7 @@ from nmlzip.methods.layout.table import Layout
 from nmlzip.methods.layout.tar import Rest
 from nmlzip.methods.shared.branches import Filter
 from nmlzip.methods.shared.part import Part, or_stored, stored_part
-from nmlzip.mix.coders import Coder, Dna, Mixed, Packed, Range, Region, Samples, Stored
+from nmlzip.mix.coders import Coder, Dna, Mixed, Packed, Range, Records, Region, Samples, Stored
 from nmlzip.mix.cutting import search_for
 from nmlzip.mix.findings import Findings
 from nmlzip.mix.general import mixed_memory, mixed_part
@@ -154,6 +155,12 @@ class Plan:
                 from nmlzip.mix.given import primed_part
 
                 return primed_part(data, primer, content, level, meter)
+            case Mixed() | Records() if len(data) >= level.planning.smallest_table and may_be_records(data):
+                from nmlzip.mix.records import records_or_mixed
+
+                return records_or_mixed(data, level, meter)
+            case Records():
+                return mixed_part(data, level, meter)
             case Mixed(_, content):
                 return mixed_part(data, level, meter, content)
             case Dna():
@@ -198,4 +205,5 @@ def planned_memory(level: Level, size: int) -> int:
     from nmlzip.mix.dna import dna_memory
 
     coding = max(mixed_memory(level, size), dna_memory(level, size), samples_memory(size))
+    coding = max(coding, records_memory(size) * (size >= level.planning.smallest_table))
     return max(layout_memory(size), 2 * size + coding) + 8 * _SMALL_ROOM * level.planning.unpacks

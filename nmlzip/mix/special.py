@@ -1,4 +1,4 @@
-"""Find what should not go to the mixer: DNA, samples, and files that are compressed already."""
+"""Find what should not go to the mixer: DNA, samples, records, and files that are compressed already."""
 
 from typing import Final
 
@@ -9,11 +9,12 @@ from nmlzip.detect.content import Kind, classify
 from nmlzip.detect.copies.ranges import covered, only
 from nmlzip.detect.dna import share_of_bases
 from nmlzip.detect.noise import Noise
+from nmlzip.detect.records.glance import may_be_records
 from nmlzip.detect.samples.finding import guess_samples, stated_samples
 from nmlzip.detect.tar import LONGEST_PADDING
 from nmlzip.methods.base import Bytes, Copies
 from nmlzip.methods.shared.geometry import SampleRange
-from nmlzip.mix.coders import Dna, Region, Samples, Stored
+from nmlzip.mix.coders import Dna, Records, Region, Samples, Stored
 from nmlzip.mix.general import mixed_part
 from nmlzip.mix.levels import Level, Sampling, shallow
 from nmlzip.mix.pieces import HUGE_COPY
@@ -39,6 +40,7 @@ _REPEAT_WORTH: Final = 2  # how much the share of repeated strings may take off 
 _SOME_BASES: Final = 0.1  # between these shares of the bytes, a trial tells whether the DNA model pays
 _MOSTLY_BASES: Final = 0.4
 _DNA_TRIAL: Final = 1 << 17
+_SMALLEST_TABLE_APART: Final = 1 << 19  # a smaller member of an archive stays with the others of its kind
 
 
 def _trial_sample(samples: Bytes, located: SampleRange, share: int, places: int) -> Bytes:
@@ -89,6 +91,8 @@ class Search:
         if located is None and options.dtype is None:
             if not is_noise and self._is_dna(file.data):
                 return Region(start, unpadded if unpadded > start else start + size, Dna())
+            if options.given is None and self._are_records(file.data[: unpadded - start]):
+                return Region(start, unpadded, Records(start))
             if self._may_guess(file.data, is_noise):
                 located, self._guesses_left = guess_samples(file), self._guesses_left - 1
         if located is not None and (coder := self._as_samples(file.data, located, start)):
@@ -104,6 +108,10 @@ class Search:
         trial = data[len(data) // 2 :][:_DNA_TRIAL] if len(data) > 2 * _DNA_TRIAL else data
         as_dna = encode_dna(trial, self._level, None)
         return as_dna is not None and as_dna.coded.size < mixed_part(trial, self._level, None).coded.size
+
+    def _are_records(self, data: Bytes) -> bool:
+        is_alone = 2 * len(data) > len(self._data) or len(data) >= _SMALLEST_TABLE_APART
+        return is_alone and len(data) >= self._level.planning.smallest_table and may_be_records(data)
 
     def _may_guess(self, data: Bytes, is_noise: bool) -> bool:
         is_large = len(data) >= _ALWAYS_GUESSED * self._smallest_guess

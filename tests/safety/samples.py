@@ -79,6 +79,24 @@ def flushed(pieces, **options):
     return sink.getvalue()
 
 
+def orders(count):
+    """A table with a counter, a time, an address, categories, a sum, round numbers, gaps and free text."""
+    chance, notes, lines = random.Random(10), text(4000).decode().replace("\n", " ").split(), []
+    prices = {f"{word}-{len(word)}": chance.randrange(900, 90000) for word in notes[:30]}
+    for n in range(count):
+        item, tax, size = (
+            chance.choice(list(prices)),
+            chance.randrange(300),
+            chance.randrange(1, 9) << chance.randrange(20),
+        )
+        note = " ".join(chance.choices(notes, k=3)) if n % 9 == 0 else "NA"
+        lines.append(
+            f"{n:05},{1 + n // 240:02}/Feb/2024:{n // 10 % 24:02}:{n % 10 * 6:02}:00,10.0.{n % 3}.{len(item)},{item},"
+            f'{prices[item] / 100},{tax / 100:.2f},{(prices[item] + tax) / 100:.2f},{size},{n * n:x},"{note}"\n'
+        )
+    return ("id,time,client,item,price,tax,total,size,tag,note\n" + "".join(lines)).encode()
+
+
 def records(count):
     chance = random.Random(3)
     return b"".join(
@@ -245,6 +263,7 @@ OTHERS = {
     ),
     "flushed": Flushed(b"".join(log_lines(40)), {"block_size": 1024}),
     "flushed given": Flushed(b"".join(log_lines(9)), {"given": REFERENCE}),
+    "orders": _sample(orders(260)),
     "zip": _sample(containers.zipped([text(3000), table(2000)])),
     "png": _sample(containers.png(containers.pixels(60, 60, 3, is_photo=True), 2)),
     "words": _sample(shuffled([text(150, seed) for seed in range(3)], 1 << 20)),

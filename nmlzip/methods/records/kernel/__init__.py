@@ -1,0 +1,1 @@
+"""The kernel that encodes, decodes and measures records."""
