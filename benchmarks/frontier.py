@@ -14,6 +14,7 @@ from benchmarks.tables.contest import baseline
 from benchmarks.tools import AGAINST, OURS, family
 
 _COLOURS: Final = {OURS: "#0b62c4", AGAINST: "#d9822b"}
+_OFFSETS: Final = {OURS: (7, -12), AGAINST: (-7, 5)}  # of labels: clear of the lines, which rise to the right
 _PEER_COLOUR: Final = "#555555"
 _STYLE: Final = {"svg.hashsalt": "frontier", "font.size": 10, "axes.spines.top": False, "axes.spines.right": False}
 
@@ -33,8 +34,8 @@ def draw(rows: Sequence[Measurement], path: Path, against: str) -> None:
                 label = {OURS: OURS, AGAINST: against}.get(name)
                 axes.plot(*zip(*points, strict=True), "o-" if has_levels else "s", color=colour, label=label, ms=5)
                 for row, point in zip(members, points, strict=True):
-                    text, offset = row.tool.removeprefix(name * has_levels).strip(), -13 if name == OURS else 6
-                    axes.annotate(text, point, (0, offset), textcoords="offset points", ha="center", color=colour)
+                    text, offset = row.tool.removeprefix(name * has_levels).strip(), _OFFSETS.get(name, (0, 6))
+                    axes.annotate(text, point, offset, textcoords="offset points", ha="center", color=colour)
             axes.set(xscale="log", xlabel=f"{verb}, MB a second on one thread (right is faster)")
             axes.xaxis.set(major_locator=LogLocator(subs=(1, 3)), major_formatter=StrMethodFormatter("{x:g}"))
             axes.xaxis.set_minor_formatter(NullFormatter())

@@ -12,7 +12,7 @@ import numpy as np
 from timing import cpu_seconds
 
 import nmlzip
-from nmlzip.mix.plan import plan_block
+from nmlzip.mix.plan import Plan
 from nmlzip.models.cutting import Block
 from nmlzip.models.options import Options
 
@@ -32,12 +32,12 @@ def made_up() -> dict[str, bytes]:
 
 def row(data: bytes, level: int) -> str:
     block, options = Block(np.frombuffer(data, np.uint8)), Options(level=level)
-    parts = Counter(type(coder).__name__.lower() for coder in plan_block(block, options).coders)
+    parts = Counter(type(coder).__name__.lower() for coder in Plan(block, options).coders)
     packed = nmlzip.compress(data, level=level)
     if nmlzip.decompress(packed) != data:
         raise SystemExit("a round trip failed")
     actions = (
-        lambda: plan_block(block, options),
+        lambda: Plan(block, options),
         lambda: nmlzip.compress(data, level=level),
         lambda: nmlzip.decompress(packed),
     )

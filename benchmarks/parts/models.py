@@ -10,7 +10,7 @@ from typing import Final
 from parts.figures import Figure, TenfoldCheck, Timer, check_slowdown, memory_flag, size_name
 from parts.workload import Workload, sound
 
-from nmlzip.comparing.bench import Bench, Job
+from nmlzip.comparing.bench import Bench, Trial
 from nmlzip.comparing.coders import Coder, NMLZipCoder, ProgramCoder, find_coder
 from nmlzip.comparing.results import Row
 from nmlzip.models import registry
@@ -105,7 +105,7 @@ def _in_a_pipe(name: str, block: int) -> ProgramCoder:
 
 
 def _measure(bench: Bench, coder: Coder, data: bytes) -> Row:
-    row = bench.measure(Job(Row("", coder.name, "", len(data)), coder, data, with_theory=False))
+    row = bench.measure(Trial(Row("", coder.name, "", len(data)), coder, data, with_theory=False))
     if not row.verified:
         raise RuntimeError(f"{coder.name} on {size_name(len(data))}: {row.error}")
     return row

@@ -1,6 +1,14 @@
-"""The checks of benchmarks/everything.py, on made-up figures."""
+"""The checks of benchmarks/everything.py, on made-up figures, and that the scripts beside it still import."""
+
+import runpy
+from pathlib import Path
+
+import pytest
 
 from benchmarks.parts.figures import Figure, TenfoldCheck, check_slowdown, memory_flag
+
+FOLDER = Path(__file__).parents[2] / "benchmarks"
+SCRIPTS = "everything", "exact", "interfaces", "long_pipe", "planning", "report", "tune_mixer"
 
 
 def timed(seconds):
@@ -30,3 +38,9 @@ def test_an_input_is_flagged_only_if_it_is_slow_twice():
 
 def test_growing_memory_is_flagged():
     assert memory_flag(50 << 20, 54 << 20) and not memory_flag(3 << 20, 54 << 20)
+
+
+@pytest.mark.parametrize("name", SCRIPTS)
+def test_a_script_finds_what_it_imports(name, monkeypatch):
+    monkeypatch.syspath_prepend(FOLDER)
+    assert callable(runpy.run_path(str(FOLDER / f"{name}.py"))["main"])
