@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from nmlzip.coding.portable import COST_SCALE, log2
 from nmlzip.detect.content import Content, Kind, examine
+from nmlzip.detect.copies.ranges import covered
 from nmlzip.methods.base import Bytes, Numbers
 from nmlzip.methods.shared.branches import Filter
 
@@ -35,7 +36,7 @@ _NEIGHBOUR_BONUS: Final = 0.04
 _APART: Final = 0.12  # of two groups, if the smaller has the reference size; it goes with 1 / sqrt(size)
 _LEAST_APART: Final = 0.07
 _REFERENCE_SIZE: Final = 1 << 20
-_SWITCHES: Final = 4  # so many between two groups double how far apart they must be
+_SWITCHES: Final = 10  # so many between two groups double how far apart they must be
 
 
 class Run(NamedTuple):
@@ -125,21 +126,24 @@ def _content(data: Bytes, windows: list[Range]) -> Content:
 
 
 def group_by_kind(
-    data: Bytes, gaps: list[Range], edges: list[int], smallest_window: int, weigh: Weigh, is_plain: bool
+    data: Bytes, gaps: list[Range], files: list[Range], smallest_window: int, weigh: Weigh, is_plain: bool
 ) -> list[Run]:
-    """Cover the gaps with runs. The kind is likely to change at the `edges`, which are in order and differ.
+    """Cover the gaps with runs. The kind is likely to change at the edges of the `files`, which are in order.
 
     With `is_plain`, there is one group and no filter.
     """
     if not gaps:
         return []
+    edges = sorted({edge for file in files for edge in file})
     windows = _windows(gaps, edges, width := max(len(data) // _MOST_WINDOWS, smallest_window))
     weights, labels = weigh(*np.array(windows).T), np.zeros(len(windows), np.int64)
     if weights.sum() >= _SMALLEST_SPLIT and not is_plain:
         step = width // _SAMPLES // 30 * 30 + 7  # not a multiple of 2, 3 or 5, so that every field of a record is seen
         counts = np.array([np.bincount(data[start:stop:step], minlength=256) for start, stop in windows])
         labels, totals = _first_groups(counts)
-        _merge_groups(labels, totals, weights + 1, ~np.isin([start for start, _ in windows[1:]], edges))
+        joints = np.array([start for start, _ in windows[1:]], np.int64)
+        is_within = covered(*np.array(files, np.int64).reshape(-1, 2).T, joints, joints + 1) > 0
+        _merge_groups(labels, totals, weights + 1, is_within & ~np.isin(joints, edges))
     contents, runs = {}, list[Run]()
     for label in np.unique(labels).tolist():
         members = np.flatnonzero(labels == label)

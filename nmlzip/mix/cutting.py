@@ -28,7 +28,7 @@ def search_for(options: Options) -> "Search":
     from nmlzip.detect.copies.finder import Search
 
     if options.given is not None:  # versions differ in many places, so their copies are short
-        return Search(spacing_bits=3, key_words=2, shortest_far=48)
+        return Search(spacing_bits=3, key_words=2, shortest_far=96, shortest_binary=24, binary_patch_cost=3)
     return Search(shortest_far=LEVELS[options.level].planning.shortest_far)
 
 

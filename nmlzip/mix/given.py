@@ -6,26 +6,35 @@ from typing import Final
 import numpy as np
 
 from nmlzip.coding.meter import Meter, meter_like
-from nmlzip.detect.content import Content, Kind, examine
+from nmlzip.detect.content import Content, examine
 from nmlzip.methods.base import Bytes, Copies, Primer, Ranges
 from nmlzip.methods.layout.method import MOST_RANGES
 from nmlzip.methods.mixer.method import encode_bytes, mixer_memory
 from nmlzip.methods.mixer.primed import LONGEST_RECORD
-from nmlzip.methods.mixer.recipe import PLAIN_TREE, Recipe
+from nmlzip.methods.mixer.recipe import Recipe
 from nmlzip.methods.shared.part import Part, or_stored
 from nmlzip.mix import mixer_recipes
-from nmlzip.mix.levels import Level, shallow
+from nmlzip.mix.levels import Level, Mixing, shallow
 
 LONGEST_PRIMER: Final = 1 << 23
 _SHORTEST_PRIMER: Final = 1 << 19
 _PRIMER_PER_BYTE: Final = 6  # of what is left to code
 _SMALL_BLOCK: Final = 1 << 20  # it gains from a primer even if it copies nothing
-_LEAST_COPIED: Final = 10  # a larger block must copy one part in so many
+_LEAST_COPIED: Final = 20  # a larger block must copy one part in so many
+_DEEP_SHARE: Final = 10
+_DEEP: Final = Mixing(8, 3, 20, has_words=False)
 
 
 def is_record(size: int, reference_size: int) -> bool:
     """Whether the data is so small that it is simply coded by a mixer that knows all of the reference."""
     return size <= LONGEST_RECORD and reference_size <= LONGEST_PRIMER
+
+
+def level_for_delta(level: Level, modelled: int, size: int) -> Level:
+    """Where copies leave little of a block to model, the time that they save is spent on a deep network."""
+    if _DEEP_SHARE * modelled > size or level.mixing.selectors or not level.planning.unpacks:
+        return level
+    return level._replace(mixing=_DEEP, small_mixing=_DEEP)
 
 
 class _Keyed:
@@ -47,10 +56,8 @@ def _record_recipe(keyed: _Keyed, level: Level) -> Recipe:
     """It depends on the reference alone, so one primed mixer serves every record."""
     assert keyed.primer is not None
     data, keyed.primer = keyed.primer.data, None  # the cache must not keep the bytes
-    content = examine(data)
-    content = Content(Kind.CODE) if content.kind is Kind.PROSE else content  # whose tree suits digits and signs too
-    recipe = mixer_recipes.for_bytes(data[:1], content, shallow(level).small_mixing, len(data) + LONGEST_RECORD)
-    return recipe._replace(spelling=PLAIN_TREE, is_primed=True)
+    recipe = mixer_recipes.for_lines(examine(data), shallow(level).small_mixing, len(data) + LONGEST_RECORD)
+    return recipe._replace(is_primed=True)
 
 
 def primed_part(data: Bytes, primer: Primer, content: Content | None, level: Level, meter: Meter | None) -> Part:
@@ -70,11 +77,10 @@ def primed_part(data: Bytes, primer: Primer, content: Content | None, level: Lev
 def primed_memory(level: Level, size: int, reference_size: int) -> int:
     seen = min(reference_size, LONGEST_PRIMER) + max(size, LONGEST_RECORD)
     shape = mixer_recipes.largest_shape(level, max(seen, level.small_below), False)
-    table_bits = min(seen.bit_length() + 4, max(shape.table_bits, 19))
-    return (
-        mixer_memory(shape._replace(table_bits=table_bits, contexts=max(shape.contexts, 6), is_primed=True), size)
-        + 2 * size
-    )
+    table_bits = min(seen.bit_length() + 4, max(shape.table_bits, _DEEP.table_bits))
+    contexts, selectors = max(shape.contexts, _DEEP.contexts), max(shape.selectors, _DEEP.selectors)
+    shape = shape._replace(table_bits=table_bits, contexts=contexts, selectors=selectors, is_primed=True)
+    return mixer_memory(shape, size) + 2 * size
 
 
 def choose_primer(copies: Copies, offset: int, size: int, reference_size: int) -> Ranges:

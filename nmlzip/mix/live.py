@@ -2,7 +2,7 @@
 
 from typing import Final, cast
 
-from nmlzip.detect.content import Content, Kind, classify, examine
+from nmlzip.detect.content import classify, examine
 from nmlzip.methods.base import Bytes
 from nmlzip.methods.mixer.live import LiveMixer
 from nmlzip.mix import mixer_recipes
@@ -21,8 +21,6 @@ def live_mixer(data: Bytes, options: Options, current: LiveMixer | None) -> Live
         return None
     if current is not None and len(data) <= current.room:
         return current
-    content = examine(data)
-    content = Content(Kind.CODE) if content.kind is Kind.PROSE else content  # a first line says little
     mixing = shallow(LEVELS[options.level]).small_mixing._replace(table_bits=_TABLE_BITS)
-    recipe = mixer_recipes.for_bytes(data, content, mixing, capacity)._replace(is_primed=reference is not None)
+    recipe = mixer_recipes.for_lines(examine(data), mixing, capacity)._replace(is_primed=reference is not None)
     return LiveMixer(recipe, capacity, reference and reference.primer([(-recipe.shape.longest_primer, 0)]))

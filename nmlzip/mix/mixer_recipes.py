@@ -2,6 +2,8 @@
 
 from typing import Final
 
+import numpy as np
+
 from nmlzip.detect.content import Content, Kind
 from nmlzip.detect.trees import fit_tree
 from nmlzip.methods.base import Bytes
@@ -59,6 +61,14 @@ def for_bytes(data: Bytes, content: Content, mixing: Mixing, size: int | None = 
     takes_turns = size is None and len(data) > _FITS_IN_CACHE and not mixing.selectors and content.kind not in _IN_ORDER
     table_bits = _table_bits(mixing, size or len(data))
     return Recipe(network, table_bits, _tree(data, content.kind, mixing), takes_turns, content.period, preset)
+
+
+def for_lines(content: Content, mixing: Mixing, size: int) -> Recipe:
+    """For a mixer that will see `size` bytes in small pieces. One of them says too little to fit a tree to."""
+    if not content.kind.is_text:
+        return for_bytes(np.zeros(0, np.uint8), content, mixing, size)
+    network, preset = _network("lines", mixing)
+    return Recipe(network, _table_bits(mixing, size), PLAIN_TREE, False, 0, preset)
 
 
 def for_tokens(outline: Outline, content: Content, mixing: Mixing) -> Recipe:

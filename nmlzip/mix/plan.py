@@ -15,7 +15,7 @@ from nmlzip.detect.samples.encoding import samples_memory
 from nmlzip.detect.tar import find_members
 from nmlzip.methods.base import Bytes, Numbers
 from nmlzip.methods.layout.method import encode_layout, layout_memory, part_data
-from nmlzip.methods.layout.table import Layout
+from nmlzip.methods.layout.table import COPY, Layout
 from nmlzip.methods.layout.tar import Rest
 from nmlzip.methods.shared.branches import Filter
 from nmlzip.methods.shared.part import Part, or_stored, stored_part
@@ -86,12 +86,11 @@ class Plan:
         is_large = (stops - starts >= self._level.planning.smallest_member) | is_one_file
         files = list(zip(starts[is_large].tolist(), stops[is_large].tolist(), strict=True))
         special = self._searched(search, files, special)
-        edges = sorted({edge for file in files for edge in file})
-        mixed = self._grouped(special, edges)
+        mixed = self._grouped(special, files)
         if is_one_file and not special and len(mixed) > 1:  # perhaps files end to end
             runs = [(start, stop) for start, stop, _ in mixed if size > stop - start >= _SMALLEST_RUN]
             if special := self._searched(search, runs, special):
-                mixed = self._grouped(special, edges)
+                mixed = self._grouped(special, files)
         return sorted(special + mixed, key=lambda region: region.start)
 
     def _searched(self, search: Search, files: list[Range], taken: list[Region]) -> list[Region]:
@@ -109,7 +108,7 @@ class Plan:
                 found.append(region)
         return sorted(found, key=lambda region: region.start)
 
-    def _grouped(self, special: list[Region], edges: list[int]) -> list[Region]:
+    def _grouped(self, special: list[Region], files: list[Range]) -> list[Region]:
         data, noise = self._block.data, self._noise
         copies = only(self._copies, self._copies.is_far | (self._copies.lengths >= HUGE_COPY))
 
@@ -120,7 +119,7 @@ class Plan:
         starts, stops = [0, *(region.stop for region in special)], [*(region.start for region in special), len(data)]
         gaps = [(start, stop) for start, stop in zip(starts, stops, strict=True) if start < stop]
         is_primed = self._findings.primer is not None  # one mixer learns from the primer, which is not filtered
-        runs = group_by_kind(data, gaps, edges, self._level.planning.smallest_window, left_to_model, is_primed)
+        runs = group_by_kind(data, gaps, files, self._level.planning.smallest_window, left_to_model, is_primed)
         return [Region(start, stop, Mixed(group, content)) for start, stop, group, content in runs]
 
     def is_noise(self) -> bool:
@@ -133,7 +132,12 @@ class Plan:
 
     def encode(self, meter: Meter | None) -> Part:
         data, layout, findings = self._block.data, self.layout, self._findings
-        rest = Rest(layout.headers, layout.size)
+        rest, tables = Rest(layout.headers, layout.size), shallow(self._level)
+        if findings.primer is not None:
+            from nmlzip.mix.given import level_for_delta
+
+            modelled = len(findings.primer.data) + int(layout.lengths[layout.sources != COPY].sum())
+            tables = self._level = level_for_delta(self._level, modelled, layout.size)
         parts = [self._encode_part(layout, rest, part, coder, meter) for part, coder in enumerate(self.coders)]
         is_primed = findings.primer is not None and any(isinstance(coder, Mixed) for coder in self.coders)
         is_bare = layout.filters == (Filter.NONE,) and layout.lengths[0] == layout.size and layout.sources[0] == 0
@@ -143,7 +147,6 @@ class Plan:
         firsts.sort()
         sources = [each for each in findings.sources if np.ptp(np.searchsorted(firsts, each))]
         primer = list(findings.primer_ranges) if is_primed else []
-        tables = shallow(self._level)
         return or_stored(
             encode_layout(data, layout, parts, sources, primer, lambda own: mixed_part(own, tables, meter)), data
         )

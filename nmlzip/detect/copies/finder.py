@@ -25,6 +25,8 @@ class Search(NamedTuple):
     key_words: int = 3
     shortest_far: int = 64
     shortest_near: int = 256
+    shortest_binary: int = 64  # these two hold for a far copy that is not of text
+    binary_patch_cost: int = 4
 
 
 def _index_shape(reach: int, search: Search) -> tuple[int, int]:
@@ -83,6 +85,8 @@ class Finder:
             is_indexing=is_indexing,
             shortest_far=self._search.shortest_far,
             shortest_near=self._search.shortest_near,
+            shortest_binary=self._search.shortest_binary,
+            binary_patch_cost=self._search.binary_patch_cost,
             distance=self._distance,
             is_copied=(room >> GRAIN_BITS) + 1,
             copies=np.empty(

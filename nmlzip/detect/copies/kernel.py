@@ -20,8 +20,8 @@ MARGIN: Final = 2 * WIDE_LANES  # no anchor lies this near the end, so that no r
 FORCED: Final = 256  # an anchor comes at least this often, or a short period might have none
 CLOSEST: Final = 4  # nor can they crowd, as they would in a run
 SPARSER: Final = 2  # inside a copy, only one anchor in 2**SPARSER is kept up to date
-PATCH_COST: Final = 10  # in bytes that a copy must hold to make up for it
-GIVE_UP: Final = 6 * PATCH_COST
+TEXT_PATCH_COST: Final = 10  # in bytes that a copy must hold to make up for it
+GIVE_UP: Final = 6 * TEXT_PATCH_COST
 SHORTEST_IN_NOISE: Final = 32
 
 
@@ -76,7 +76,7 @@ def reach_back(f: Record, at: int, source: Span, start: int, most: int, is_toler
             count, score = count + 1, score + 1
             best, best_score = pick(score > best_score, count, best), max(score, best_score)
         elif is_tolerant:
-            count, score = count + PATCH_BYTES, score - PATCH_COST
+            count, score = count + PATCH_BYTES, score - f.patch_cost
         else:
             break
     return best
@@ -99,14 +99,19 @@ def reach_on(f: Record, at: int, source: Span, start: int, most: int, sure: int,
         for index in range(PATCH_BYTES):
             value += (f.data[at + count + index] - source[start + count + index]) << 8 * index
         f.patches[used], f.patches[used + 1] = at + count, value
-        used, count, score = used + 2, count + PATCH_BYTES, score - PATCH_COST
+        used, count, score = used + 2, count + PATCH_BYTES, score - f.patch_cost
 
 
 @inline
-def least_value(f: Record, anchor: int, distance: int) -> int:
-    """The mixer finds a repeat within the block by itself, unless its source is copied too, or stored as noise."""
-    if distance > anchor or f.is_copied[(anchor - distance) >> GRAIN_BITS]:
-        return f.shortest_far
+def is_binary(f: Record, at: int) -> bool:
+    """Control bytes, and not just padding. There patches are addresses that moved, and are cheap."""
+    controls = count_true(load_wide(f.data, at) < 9) + count_true(load_wide(f.data, at + WIDE_LANES) < 9)
+    return 0 < controls < 2 * WIDE_LANES
+
+
+@inline
+def shortest_near(f: Record, anchor: int) -> int:
+    """The mixer finds a repeat within the block by itself, unless it is stored as noise."""
     high = count_true(load_wide(f.data, anchor) > 127)
     return SHORTEST_IN_NOISE if 10 <= high <= 22 else f.shortest_near
 
@@ -114,8 +119,11 @@ def least_value(f: Record, anchor: int, distance: int) -> int:
 @inline
 def try_copy(f: Record, anchor: int, distance: int, exact: int) -> None:
     source, start, first, end = locate(f, anchor - distance)
-    least = least_value(f, anchor, distance)
-    is_tolerant = distance >= 2 * PATCH_BYTES and (least == f.shortest_far or exact >= least)
+    is_unseen = distance > anchor or f.is_copied[(anchor - distance) >> GRAIN_BITS] != 0  # by this block's mixer
+    is_moved = is_unseen and is_binary(f, anchor)
+    least = pick(is_moved, f.shortest_binary, f.shortest_far) if is_unseen else shortest_near(f, anchor)
+    f.patch_cost = pick(is_moved, f.binary_patch_cost, TEXT_PATCH_COST)
+    is_tolerant = distance >= 2 * PATCH_BYTES and (is_unseen or exact >= least)
     back = reach_back(
         f, anchor, source, start, min(anchor - max(f.covered, f.examined - BATCH), start - first), is_tolerant
     )
@@ -128,7 +136,7 @@ def try_copy(f: Record, anchor: int, distance: int, exact: int) -> None:
     f.copies[f.copies_used], f.copies[f.copies_used + 1], f.copies[f.copies_used + 2] = at, length, distance
     f.copies_used, f.covered, f.distance = f.copies_used + 3, at + length, distance
     for grain in range(at >> GRAIN_BITS, (at + length) >> GRAIN_BITS):
-        f.is_copied[grain] = least == f.shortest_far
+        f.is_copied[grain] = is_unseen
 
 
 @inline

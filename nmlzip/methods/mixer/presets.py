@@ -85,6 +85,12 @@ _SHALLOW: Final = {
         "54 52 70 48 76 52 78 32 108 92 74 44 76 102 82 66 128 36 16 16 4 1 6",
         "fields",
     ),
+    "lines": describe(  # for records given a dictionary and for flushed logs, where a value follows from its key
+        "12/72 1+word 1234/72 shape/68 word+word_1/72 1+word+word_2/72 123456/72 word+shape/72",
+        "12345 1234",
+        "",
+        "46 64 58 34 76 52 78 38 90 82 84 46 76 98 88 54 128 36 6 16 4 4 8",
+    ),
 }
 
 _DEEP: Final = {
