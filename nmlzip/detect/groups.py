@@ -23,7 +23,7 @@ Range = tuple[int, int]
 Weigh = Callable[[Numbers, Numbers], Numbers]  # how many bytes of each range are left to model
 Counts = NDArray[np.int64]
 
-_SMALLEST_SPLIT: Final = 1 << 17
+_SMALLEST_SPLIT: Final = 1 << 18
 _MOST_WINDOWS: Final = 512
 _SAMPLES: Final = 1 << 11  # roughly how many bytes of a window are counted
 _TOTAL: Final = 1 << 12  # what a histogram is scaled to

@@ -28,7 +28,7 @@ class Dna:
 class Samples:
     located: SampleRange
     position: int  # keeps two ranges apart
-    is_doubtful: bool = False  # the mixer may do better, and only coding all of it both ways can tell
+    mixer_rate: float = 1.0  # bytes for each byte; if samples take more, the mixer codes all of it too, to compare
 
 
 @dataclass(frozen=True)

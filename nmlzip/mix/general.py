@@ -19,6 +19,12 @@ _SMALLEST_IN_WORDS: Final = 1 << 19  # below this, a vocabulary's list costs mor
 _FEWEST_USES: Final = {Kind.PROSE: 8, Kind.WIDE_PROSE: 8, Kind.CODE: 12, Kind.TABLE: 24}
 _MOST_TOKENS: Final = 0.8  # for each byte; with more, words save no time
 _TOKENISING_COPIES: Final = 8
+_SMALLEST_NUMBERS: Final = 1 << 12
+_TRIAL: Final = Mixing(6, 0, 18)
+_TRIAL_SHARE: Final = 32
+_SMALLEST_TRIAL: Final = 1 << 15
+_TIE: Final = 1.01  # a short trial misses most of the repeats
+_FOR_NUMBERS: Final = Mixing(5, 2, 19)
 
 
 def mixed_part(data: Bytes, level: Level, meter: Meter | None, content: Content | None = None) -> Part:
@@ -41,9 +47,23 @@ def _encode(data: Bytes, content: Content, level: Level, meter: Meter | None) ->
         from nmlzip.methods.additive import method as additive
         from nmlzip.mix.additive_recipes import choose_recipe
 
-        if recipe := choose_recipe(data, content):
-            return additive.encode_with(recipe, data, meter)
+        if adding := choose_recipe(data, content):
+            return additive.encode_with(adding, data, meter)
+    if level.planning.tries_numbers and _is_numbers(data, content):
+        recipe = mixer_recipes.for_numbers(len(data), content, mixing if mixing.selectors else _FOR_NUMBERS)
+        return encode_bytes(recipe, data, meter)
     return encode_bytes(mixer_recipes.for_bytes(data, content, mixing), data, meter)
+
+
+def _is_numbers(data: Bytes, content: Content) -> bool:
+    """Whether a shallow network for wide numbers that recur holds its own in a trial. Only a deep one then keeps up with xz."""
+    if content.kind not in (Kind.BINARY, Kind.RECORDS) or len(data) < _SMALLEST_NUMBERS:
+        return False
+    length = max(len(data) // _TRIAL_SHARE, _SMALLEST_TRIAL)
+    trial = data[max(len(data) - length, 0) // 2 :][:length]
+    recipes = mixer_recipes.for_numbers(len(trial), content, _TRIAL), mixer_recipes.for_bytes(trial, content, _TRIAL)
+    as_numbers, as_usual = (encode_bytes(recipe, trial, None).size for recipe in recipes)
+    return as_numbers < _TIE * as_usual
 
 
 def _in_words(data: Bytes, content: Content, mixing: Mixing, meter: Meter | None) -> Coded | None:
@@ -63,6 +83,8 @@ def mixed_memory(level: Level, size: int) -> int:
     """The most that `mixed_part` allocates, its payload included."""
     has_words = _may_have_words(mixer_recipes.mixing_for(level, size), size)
     memory = mixer_memory(mixer_recipes.largest_shape(level, size, has_words), size)
+    if level.planning.tries_numbers:
+        memory = max(memory, mixer_memory(mixer_recipes.shape_for(_FOR_NUMBERS, size, False), size))
     if has_words:
         memory = max(memory + size, _TOKENISING_COPIES * size + (16 << 20))
     if _may_add(level, size):

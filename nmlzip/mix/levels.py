@@ -17,6 +17,7 @@ class Planning(NamedTuple):
     smallest_guess: int  # for samples that have no header
     unpacks: bool  # deflate, base64 and UTF-16 are opened
     smallest_table: int  # to be coded as records
+    tries_numbers: bool  # binary data gets a trial of the network for wide numbers
 
 
 class Mixing(NamedTuple):
@@ -61,9 +62,9 @@ class Level(NamedTuple):
 
 
 _NEVER: Final = 1 << 62
-_BRISK: Final = Planning(1 * K, 64, 64 * K, 64 * K, 256 * K, False, _NEVER)
-_CAREFUL: Final = Planning(8 * K, 64, 16 * K, 16 * K, 64 * K, True, 16 * K)
-_CLOSE: Final = Planning(32 * K, 128, 8 * K, 8 * K, 16 * K, True, 16 * K)
+_BRISK: Final = Planning(1 * K, 64, 64 * K, 64 * K, 256 * K, False, _NEVER, False)
+_CAREFUL: Final = Planning(8 * K, 64, 16 * K, 16 * K, 64 * K, True, 16 * K, True)
+_CLOSE: Final = Planning(32 * K, 128, 8 * K, 8 * K, 16 * K, True, 16 * K, True)
 _SMALL: Final = Mixing(6, 0, 19)
 _WIDE: Final = Mixing(8, 0, 19)
 _DEEP: Final = Mixing(32, 8, 23, False)

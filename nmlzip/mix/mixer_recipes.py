@@ -18,6 +18,7 @@ from nmlzip.mix.levels import Level, Mixing
 _SMALLEST_FITTED: Final = 1 << 15  # a tree takes about 60 bytes to name
 _SOON_OVER: Final = 1 << 16  # in less data, a shallow network learns no more than so many contexts
 _LEARNED_SOON: Final = 6
+_WIDEST_NUMBER: Final = 8
 _FITS_IN_CACHE: Final = 1 << 18  # its table does, so more cursors would have no misses to hide
 # Counters and offsets are predicted best from the record before, which a cursor that jumps ahead lacks.
 _IN_ORDER: Final = (Kind.RECORDS,)
@@ -36,7 +37,10 @@ def _table_bits(mixing: Mixing, size: int) -> int:
 
 
 def largest_shape(level: Level, size: int, has_vocabulary: bool) -> Shape:
-    mixing = mixing_for(level, size)
+    return shape_for(mixing_for(level, size), size, has_vocabulary)
+
+
+def shape_for(mixing: Mixing, size: int, has_vocabulary: bool) -> Shape:
     return Shape(_table_bits(mixing, size), mixing.contexts, mixing.selectors, has_vocabulary, False)
 
 
@@ -61,6 +65,11 @@ def for_bytes(data: Bytes, content: Content, mixing: Mixing, size: int | None = 
     takes_turns = size is None and len(data) > _FITS_IN_CACHE and not mixing.selectors and content.kind not in _IN_ORDER
     table_bits = _table_bits(mixing, size or len(data))
     return Recipe(network, table_bits, _tree(data, content.kind, mixing), takes_turns, content.period, preset)
+
+
+def for_numbers(size: int, content: Content, mixing: Mixing) -> Recipe:
+    network, preset = _network("numbers", mixing)
+    return Recipe(network, _table_bits(mixing, size), PLAIN_TREE, False, content.period or _WIDEST_NUMBER, preset)
 
 
 def for_lines(content: Content, mixing: Mixing, size: int) -> Recipe:

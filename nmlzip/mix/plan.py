@@ -171,14 +171,12 @@ class Plan:
 
                 coded = encode_dna(data, level, meter)
                 return or_stored(coded, data) if coded else mixed_part(data, level, meter)
-            case Samples(located, _, is_doubtful):
+            case Samples(located, _, mixer_rate):
                 own = meter_like(meter, len(data))
                 coded = or_stored(Part(len(data), encode_range(data, located, level.sampling, own), own), data)
-                return (
-                    min(coded, mixed_part(data, level, meter), key=lambda each: each.coded.size)
-                    if is_doubtful
-                    else coded
-                )
+                if coded.coded.size <= mixer_rate * len(data):
+                    return coded
+                return min(coded, mixed_part(data, level, meter), key=lambda each: each.coded.size)
             case Packed():
                 return self._encode_packed(data, *layout.part_ranges(rest, part), meter)
         return stored_part(data, meter)

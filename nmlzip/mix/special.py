@@ -1,5 +1,6 @@
 """Find what should not go to the mixer: DNA, samples, records, and files that are compressed already."""
 
+from dataclasses import replace
 from typing import Final
 
 import numpy as np
@@ -31,6 +32,7 @@ _SMALLEST_TRIALS: Final = {True: 1 << 13, False: 1 << 15}  # of a stated layout,
 _BYTE_MARGIN: Final = 0.9
 _WIDE_MARGIN: Final = 0.97
 _CLOSE: Final = 1.25  # the fastest model for samples is tried first, and the level's own only after a near miss
+_SURPRISE: Final = 1.25  # times the mixer's rate in the trial
 _MOSTLY: Final = 16  # a range is not searched if all but one part in this many is copied
 # Guessing a layout is slow, so wrong guesses are rationed: one for this many times the smallest range guessed at.
 _RATION: Final = 64
@@ -134,9 +136,11 @@ class Search:
             return None
         # A trial cannot see that strings come again from far away, as the corners of a mesh do. The mixer can.
         unseen = _repeated_share(samples) - _repeated_share(trial) if len(trial) < len(samples) else 0
+        # Nor does it see all the values: a few odd ones can change how all floats are coded.
+        coder = Samples(located, start, _SURPRISE * mixed / margin / len(trial))
         if ratio <= 1 - _REPEAT_WORTH * unseen:
-            return Samples(located, start)
-        # So see how fast it catches up in a longer trial, and suppose that it gains as much again on the whole.
+            return coder
+        # See how fast the mixer catches up in a longer trial, and suppose that it gains as much again on the whole.
         trial = _trial_sample(samples, located, _LONG_TRIAL_SHARE, 1)
         later = encode_range(trial, located, Sampling.QUICK).size / mixed_part(trial, self._level, None).coded.size
-        return Samples(located, start, is_doubtful=later + max(later - ratio * margin, 0) >= 1)
+        return replace(coder, mixer_rate=0) if later + max(later - ratio * margin, 0) >= 1 else coder

@@ -91,6 +91,13 @@ _SHALLOW: Final = {
         "",
         "46 64 58 34 76 52 78 38 90 82 84 46 76 98 88 54 128 36 6 16 4 4 8",
     ),
+    "numbers": describe(  # which come again whole, so that a match must be found within a few bytes
+        "12/72 spot+before/88 1+place 123 5678/84 1234",
+        "place 1234",
+        "",
+        "62 70 64 40 76 52 78 32 98 88 88 66 74 94 82 66 128 36 3 16 4 1 7",
+        "records",
+    ),
 }
 
 _DEEP: Final = {
@@ -188,6 +195,14 @@ _DEEP: Final = {
         "1 shape coarse nesting word recent_guess 12",
         "20 36 24 34 70 38 84 36 104 92 92 54 66 94 84 70 158 150 12 16 3 2 0",
         "fields",
+    ),
+    "numbers": describe(
+        "12/72 spot+before/88 1+place guess+recent_guess 123 5678/84 1+before+around/100 before+place/88 3456/84 spot "
+        "place 12345 1+alignment/68 34/92 coarse 1+guess",
+        "place 1234",
+        "place+trust seen+trust 1 recent_guess 2 place",
+        "52 50 46 30 70 46 80 32 102 90 92 54 54 94 70 72 166 150 3 16 2 1 4",
+        "records",
     ),
 }
 
