@@ -142,7 +142,8 @@ def group_by_kind(
         counts = np.array([np.bincount(data[start:stop:step], minlength=256) for start, stop in windows])
         labels, totals = _first_groups(counts)
         joints = np.array([start for start, _ in windows[1:]], np.int64)
-        is_within = covered(*np.array(files, np.int64).reshape(-1, 2).T, joints, joints + 1) > 0
+        file_starts, file_stops = np.array(files, np.int64).reshape(-1, 2).T
+        is_within = covered(file_starts, file_stops, joints, joints + 1) > 0
         _merge_groups(labels, totals, weights + 1, is_within & ~np.isin(joints, edges))
     contents, runs = {}, list[Run]()
     for label in np.unique(labels).tolist():

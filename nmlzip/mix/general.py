@@ -56,7 +56,7 @@ def _encode(data: Bytes, content: Content, level: Level, meter: Meter | None) ->
 
 
 def _is_numbers(data: Bytes, content: Content) -> bool:
-    """Whether a shallow network for wide numbers that recur holds its own in a trial. Only a deep one then keeps up with xz."""
+    """Whether a shallow network for recurring numbers holds its own in a trial. It takes a deep one to beat xz."""
     if content.kind not in (Kind.BINARY, Kind.RECORDS) or len(data) < _SMALLEST_NUMBERS:
         return False
     length = max(len(data) // _TRIAL_SHARE, _SMALLEST_TRIAL)

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 FEW_SYMBOLS: Final = 16
 HIGHEST_ORDER: Final = 8
-ALLOWANCE: Final = 16  # bytes; naming 16 symbols takes 12, which a code on all 256 bytes would not pay
+ALLOWANCE: Final = (
+    16  # bytes for each MiB begun; naming 16 symbols takes 12, which a code on all 256 bytes would not pay
+)
 _SHORTEST_CODE: Final = 2  # bytes of an estimator's recipe
 _RUN: Final = 1 << 22  # the longest block of an estimator above order 2
 _FIRST_LOOK: Final = 1 << 8
@@ -29,7 +31,7 @@ class Promise(Enum):
     KT = "no longer than stored, or than KT's bound at orders 0 to 2"
     MARKOV = (
         f"{KT}; and on its {FEW_SYMBOLS} or fewer symbols, "
-        f"within {ALLOWANCE} bytes of the best exact Markov code up to order {HIGHEST_ORDER}"
+        f"within {ALLOWANCE} bytes a MiB of the best exact Markov code up to order {HIGHEST_ORDER}"
     )
     FAST_LEVEL = "no longer than stored (levels 1 to 5 do not compare with KT)"
     QUICK_TEST = "no longer than stored (the quick test found the data already compressed)"
@@ -146,9 +148,13 @@ def _has_few_symbols(data: Bytes) -> bool:
     return True
 
 
+def _allowance(data: Bytes) -> int:
+    return ALLOWANCE * -(-len(data) >> 20)
+
+
 def or_markov(best: Part, data: Bytes) -> Part:
     """The shortest of `best` and every estimator at orders 0 to 8. An estimator is run only if its counts win."""
-    if best.coded.size <= _SHORTEST_CODE + ALLOWANCE:
+    if best.coded.size <= _SHORTEST_CODE + _allowance(data):
         return best
     for ideal_bits, runs in _markov_rivals(data, 8 * best.coded.size):
         fits_memory = all(each.code.memory(len(run), each.contexts) <= kt_memory(len(data)) for run, each in runs)
@@ -162,8 +168,10 @@ def _markov_limit_bits(part: Part, data: Bytes) -> float:
     """A rival is coded only where the verdict depends on more than its ideal length."""
     size, limits = part.coded.size, []
     for ideal_bits, runs in _markov_rivals(data, math.inf):
-        body_bits = ideal_bits if 8 * (size - ALLOWANCE) <= ideal_bits else 8 * _encode_runs(runs, None).coded.size
-        limits.append(body_bits + 8 * (ALLOWANCE - len(part.coded.recipe)))
+        body_bits = (
+            ideal_bits if 8 * (size - _allowance(data)) <= ideal_bits else 8 * _encode_runs(runs, None).coded.size
+        )
+        limits.append(body_bits + 8 * (_allowance(data) - len(part.coded.recipe)))
     return min(limits)
 
 

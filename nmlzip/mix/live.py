@@ -11,7 +11,7 @@ from nmlzip.models.options import Options
 
 _TABLE_BITS: Final = 18  # a program may keep many logs open
 # More bytes than these are better off as a block, for which the planner has words, samples and unpacking.
-_LONGEST_TEXT: Final = 1 << 18
+_LONGEST_TEXT: Final = 1 << 20
 _LONGEST_BINARY: Final = 1 << 13
 
 

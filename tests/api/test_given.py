@@ -123,3 +123,12 @@ def test_any_damage_to_a_dictionary_is_caught():
             nmlzip.decompress(packed, given=damaged)
     with pytest.raises(DamagedError, match="dictionary"):
         nmlzip.compress(b"record", given=sound[:-1])
+
+
+@pytest.mark.parametrize("reference", [b"", b"THE", bytes(100)])
+def test_a_record_leaves_nothing_behind_for_the_next(reference):
+    record = b"".join(b"line %d of a record\n" % (n * n) for n in range(100))
+    first = nmlzip.compress(record, given=reference)
+    assert nmlzip.compress(record, given=reference) == first
+    nmlzip.compress(record[::-1], given=reference)
+    assert nmlzip.decompress(first, given=reference) == record

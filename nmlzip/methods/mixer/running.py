@@ -61,6 +61,7 @@ class Mixer:
 
     def forget(self, seen: int) -> None:
         """Go back to where it had seen so many bytes. The caller restores the state."""
+        self._history[PAD + seen : self._end] = 0  # a match may look ahead, and must not see the last record there
         self._end = PAD + seen
 
     def learn(self, data: Bytes) -> None:

@@ -65,12 +65,13 @@ def test_every_preset(number):
     recipe = Recipe(
         network, 12, TEXT_TREE if number % 2 else PLAIN_TREE, False, PERIODS.get(network.structure, 0), number
     )
+    kind = {"lines": "code", "numbers": "records"}.get(kind, kind)
     data = KINDS[Kind[kind.removesuffix(" in words").upper().replace(" ", "_")]][:90] * 2
     assert in_bytes(recipe, data) == data
 
 
 def test_a_part_of_a_preset():
-    recipe = Recipe(PRESETS[-1].first(3, 2), 10, fit_tree(as_bytes(TEXT), 32), False, ord(","), len(PRESETS) - 1)
+    recipe = Recipe(PRESETS[-2].first(3, 2), 10, fit_tree(as_bytes(TEXT), 32), False, ord(","), len(PRESETS) - 2)
     assert in_bytes(recipe, TEXT) == TEXT
 
 
