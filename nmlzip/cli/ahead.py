@@ -12,10 +12,11 @@ from nmlzip.cli.settings import Settings
 from nmlzip.cli.streams import STDIN
 from nmlzip.coding import watch
 from nmlzip.container import host
+from nmlzip.errors import NMLZipError
 from nmlzip.kernels import address_space
 from nmlzip.models.options import DEFAULT_MODEL
 
-_MEMORY_FOR_TWO: Final = 1 << 30  # compilers
+_MEMORY_PER_COMPILER: Final = 1 << 29
 _TEXT: Final = b"Any few words will do, since they are only there to be mixed. " * 2
 
 
@@ -43,16 +44,12 @@ class _Notice(watch.Watcher):
         self._progress.compiling()
 
 
-class _Stopped(Exception):
-    pass
-
-
 class _Stopper(watch.Watcher):
     is_over = False
 
     def check(self) -> None:
         if self.is_over:
-            raise _Stopped
+            raise NMLZipError("no longer needed")
 
 
 @contextmanager
@@ -68,7 +65,7 @@ def compiling_ahead(progress: Progress, settings: Settings, operands: list[Opera
     thread = threading.Thread(target=rehearse)
 
     def start() -> None:
-        if is_first.acquire(blocking=False) and _has_room():
+        if is_first.acquire(blocking=False) and compiling_threads(host.cpu_count(), host.memory_limit()) > 1:
             with suppress(RuntimeError):
                 thread.start()
 
@@ -83,9 +80,11 @@ def compiling_ahead(progress: Progress, settings: Settings, operands: list[Opera
             thread.join()
 
 
-def _has_room() -> bool:
-    is_limited = address_space.limit() != address_space.UNLIMITED
-    return host.cpu_count() > 1 and host.memory_limit() >= _MEMORY_FOR_TWO and not is_limited
+def compiling_threads(cores: int, memory: int) -> int:
+    """How many threads may ask for kernels at once. One is often only waiting for what another compiles."""
+    if cores == 1 or address_space.limit() != address_space.UNLIMITED:
+        return 1
+    return max(1, min(cores + 1, memory // _MEMORY_PER_COMPILER))
 
 
 def _mix_as_for(size: int, level_number: int) -> None:

@@ -138,7 +138,9 @@ def _choose_coders(names: str, custom: Sequence[tuple[str, str, str]]) -> tuple[
 def _run(
     comparison: Comparison, files: Sequence["Input"], coders: Sequence[Coder], scheduler: str | None, **settings: Any
 ) -> None:
-    from nmlzip.comparing import runner
+    from nmlzip.cli.ahead import compiling_threads
+    from nmlzip.comparing import runner, warming
+    from nmlzip.container import host
 
     progress = Progress(len(coders) * sum(file.size for file in files))
 
@@ -153,6 +155,9 @@ def _run(
             settings["executor"] = stack.enter_context(cluster(scheduler))
         if is_terminal(STDERR):
             stack.enter_context(showing(progress))
+        if not scheduler:
+            threads = compiling_threads(host.cpu_count(), host.memory_limit())
+            comparison.machine["compile_seconds"] = warming.warm(coders, files, threads)
         runner.run(comparison, files, coders, on_row=advance, **settings)
 
 

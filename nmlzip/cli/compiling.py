@@ -3,15 +3,13 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Final
 
 from nmlzip.api.arguments import choose_resources
 from nmlzip.cli import messages, signals
+from nmlzip.cli.ahead import compiling_threads
 from nmlzip.cli.exercises import exercises
 from nmlzip.cli.messages import OK, Refusal
 from nmlzip.kernels import cache, calling, target
-
-_MEMORY_PER_COMPILER: Final = 1 << 29
 
 
 def run_compiling(threads: int, memory: int | None, quiet: bool) -> int:
@@ -21,8 +19,7 @@ def run_compiling(threads: int, memory: int | None, quiet: bool) -> int:
     os.environ["NMLZIP_CPU"] = os.environ.get("NMLZIP_CPU") or target.PORTABLE
     os.environ["NMLZIP_CACHE_DIR"] = str(folder)
     resources = choose_resources(threads=threads, memlimit=memory)
-    count = resources.threads + (resources.threads > 1)  # one is often waiting for a kernel that another compiles
-    pool = ThreadPoolExecutor(max(1, min(count, resources.memlimit // _MEMORY_PER_COMPILER)))
+    pool = ThreadPoolExecutor(compiling_threads(resources.threads, resources.memlimit))
     try:
         for done in [pool.submit(exercise.run) for exercise in exercises()]:
             done.result()

@@ -130,6 +130,8 @@ def coders_table(comparison: Comparison) -> Table:
         f"{', '.join(processors)}; {machine['system']}; {plural(machine['jobs'], 'job')} at a time; {machine['date']}.",
         f"{versions}.",
     ]
+    if seconds := machine.get("compile_seconds"):
+        notes.append(f"Before the first job, compiling nmlzip's kernels side by side took {seconds:.1f} s of CPU time.")
     headings = ["coder", "start-up s", "compiling s", "version", "options"]
     return Table("What was run", headings, lines, notes, text_columns=(0, 3, 4))
 

@@ -1,5 +1,6 @@
 """Starting cold: `--compile`, the cache that it shares, and compiling side by side."""
 
+import json
 import os
 import stat
 import subprocess
@@ -121,3 +122,11 @@ calling._machine_code = machine_code
 def test_the_mixer_that_the_data_will_need_compiles_beside_the_first_kernel(size):
     data = b"".join(b"%d, " % number**3 for number in range(size))[:size]
     assert run("-2", data=data, prelude=WAITING_FOR_THE_MIXER) == (0, packed(data, level=2), "False\n")
+
+
+def test_compare_compiles_before_its_first_job():
+    two_cores = "from nmlzip.container import host; host.cpu_count, host.memory_limit = lambda: 2, lambda: 4 << 30"
+    arguments = "compare", put("a"), "--coders", "kt:0", "--json"
+    result = json.loads(run(*arguments, prelude=two_cores, env={"NMLZIP_CACHE_DIR": os.path.abspath("cache")}).out)
+    assert result["machine"]["compile_seconds"] > 0
+    assert [(row["verified"], row["compile_seconds"]) for row in result["rows"]] == [(True, 0)]
