@@ -68,7 +68,7 @@ def _convert(
         return [Conversion(operand, settings, resources).run() for operand in operands]
     try:
         outcomes, done = _ask(process, operands)
-    except _GONE:
+    except Exception:  # whatever it was, these files must not pass for done
         process.kill()
         process.wait()
         problem = Refusal("may not be done, since the process that had it was killed; check its output, or try again")

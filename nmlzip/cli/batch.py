@@ -116,11 +116,7 @@ class _Batch:
     def _processes_for(self, files: int, mean_size: int, threads: int, memory: int) -> int:
         """A tiny file takes mostly Python's time, which threads cannot share. Each process is sent the reference."""
         reference = self._settings.reference
-        if (
-            mean_size > _TINY_FILE
-            or (reference and len(reference.data) > _SMALL_FILE)
-            or self._settings.coding.get("lm")
-        ):
+        if mean_size > _TINY_FILE or (reference and len(reference.data) > _SMALL_FILE):
             return 1
         return min(threads, files // _FILES_PER_PROCESS, memory // _MEMORY_PER_PROCESS)
 

@@ -28,6 +28,7 @@ from nmlzip.container.breakdown import Breakdown
 from nmlzip.container.parser import Mark, Parser
 from nmlzip.errors import LimitError, NMLZipError, TrailingDataError
 
+_FIRST_READ: Final = 1 << 14
 _NO_SURPRISES: Final = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
 
 
@@ -170,7 +171,10 @@ class Conversion:
         elif sink and self._settings.action is Action.RECOVER:
             outcome.lost = api.recover(source, sink, **self._resources)
         else:
-            outcome.sizes = decode_frames(source, sink, Parser(Mark(), outcome.gaps), self._resources)
+            parser = Parser(Mark(), outcome.gaps)
+            if outcome.operand.status:  # a regular file: spare the parser reading its header bit by bit
+                parser.feed(transport.read_some(source, _FIRST_READ))
+            outcome.sizes = decode_frames(source, sink, parser, self._resources)
 
     def _verify(self, source: FileIO, status: os.stat_result, written: Sink) -> None:
         """Decode what was written, and compare it with a second reading of the source."""
