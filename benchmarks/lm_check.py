@@ -1,4 +1,4 @@
-"""The longer check of `-m lm`, with the real model. Run it after any change to nmlzip/lm. It needs PyTorch.
+"""The longer check of `-m lm`, with the real model, for after a change to nmlzip/lm. It needs PyTorch and psutil.
 
 python benchmarks/lm_check.py FILE...
 
@@ -17,6 +17,8 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Final, TypeAlias
 
+import psutil
+
 import nmlzip
 
 Check: TypeAlias = tuple[bool, str]
@@ -27,7 +29,7 @@ TOLERANCE: Final = 0.02  # of the length, for rounding to bytes
 OTHER_CPUS: Final = ("x86-64", "x86-64-v3") * (platform.machine() == "x86_64")
 ODD_BYTES: Final = b"\xff\xc3( \xed\xa0\x80\x04\0\r\n<|endoftext|>" + "e\u0301 \U0001f600".encode()
 LARGE_INPUT: Final = 5 << 20
-PATIENCE: Final = 45  # seconds; by then the cache of keys and values is full
+PATIENCE: Final = 20  # CPU seconds; by then the cache of keys and values is full
 MOST_MEMORY: Final = 800 << 20
 
 
@@ -52,8 +54,10 @@ def large_input(text: bytes) -> Iterator[Check]:
         source.writelines(b" ".join(random.Random(line).choices(words, k=999)) for line in range(LARGE_INPUT // 5000))
         source.seek(0)
         with subprocess.Popen([*COMMAND, "-m", "lm", "-T1"], stdin=source, stdout=subprocess.DEVNULL) as process:
-            time.sleep(PATIENCE)
-            process.send_signal(signal.SIGINT)
+            child = psutil.Process(process.pid)
+            while child.status() != psutil.STATUS_ZOMBIE and sum(child.cpu_times()[:2]) < PATIENCE:
+                time.sleep(0.5)
+            child.send_signal(signal.SIGINT)
             start, (_, status, usage) = time.monotonic(), os.wait4(process.pid, 0)
             seconds, process.returncode = time.monotonic() - start, os.waitstatus_to_exitcode(status)
     yield process.returncode == -signal.SIGINT and seconds < 1, f"Ctrl-C stops it in {seconds:.2f} s"
