@@ -14,7 +14,7 @@ import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import NamedTemporaryFile, TemporaryFile
 from typing import Final, TypeAlias
 
 import psutil
@@ -48,12 +48,14 @@ def same_bytes(text: bytes) -> Iterator[Check]:
 
 
 def large_input(text: bytes) -> Iterator[Check]:
-    """Shuffled words, since -9 would win at once on repeats."""
-    with TemporaryFile() as source:
+    """A small file goes first, so that the model is in memory, as it is for every block but the first."""
+    with TemporaryFile() as source, NamedTemporaryFile() as small:
+        Path(small.name).write_bytes(text[:100])
         words = text.split()
         source.writelines(b" ".join(random.Random(line).choices(words, k=999)) for line in range(LARGE_INPUT // 5000))
         source.seek(0)
-        with subprocess.Popen([*COMMAND, "-m", "lm", "-T1"], stdin=source, stdout=subprocess.DEVNULL) as process:
+        command = [*COMMAND, "-m", "lm", "-T1", "-c", small.name, "-"]
+        with subprocess.Popen(command, stdin=source, stdout=subprocess.DEVNULL) as process:
             child = psutil.Process(process.pid)
             while child.status() != psutil.STATUS_ZOMBIE and sum(child.cpu_times()[:2]) < PATIENCE:
                 time.sleep(0.5)

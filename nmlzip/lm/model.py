@@ -27,7 +27,7 @@ from nmlzip.models.cutting import Block, Cutter
 from nmlzip.models.options import DEFAULT_LM, DEFAULT_MODEL, LMChoice, Options, choose_lm
 from nmlzip.theory import counts
 
-_USUAL_BLOCK_SIZE: Final = 1 << 20
+_USUAL_BLOCK_SIZE: Final = 1 << 18  # on a larger one, the tables of -9 and the weights together pass 800 MiB
 _MOST_PAGES: Final = 48  # twice as many save about 1%, and take 40% longer
 _TOKENIZER_MEMORY: Final = 1024  # for each token of the vocabulary
 _GUARANTEE: Final = (

@@ -1,6 +1,7 @@
 """What `-m lm` promises of its files."""
 
 import io
+import json
 import random
 import sys
 
@@ -9,12 +10,15 @@ import pytest
 
 import nmlzip
 from nmlzip.api import inspect
+from nmlzip.api.arguments import choose_options
 from nmlzip.coding.watch import Watcher
+from nmlzip.container.blocks import encoding_memory
 from nmlzip.lm.loading import load
 from nmlzip.lm.predictor import MEMBERS, REGRET_BITS
 from nmlzip.rendering.document import Excerpt
 from tests.lm import floats, tiny
 
+INTERPRETER = 100 << 20  # with NumPy and LLVM
 TEXT = tiny.prose(3000)
 ODD = {
     "invalid UTF-8": b"\xff\xc3( \xed\xa0\x80 \xf0\x9f",
@@ -82,6 +86,14 @@ def test_a_repeat_beyond_the_context_is_nearly_free():
     assert costs[len(text) :].sum() < 0.1 * costs[: len(text)].sum()
     archive = nmlzip.compress(2 * text, model="lm")
     assert is_lm(archive) and nmlzip.decompress(archive) == 2 * text
+
+
+def test_the_default_model_and_the_tables_of_level_9_fit_in_800_mib(tmp_path):
+    sizes = {"vocab_size": 49152, "hidden_size": 576, "intermediate_size": 1536, "num_hidden_layers": 30}
+    sizes |= {"num_attention_heads": 9, "num_key_value_heads": 3, "max_position_embeddings": 8192}
+    (tmp_path / "config.json").write_text(json.dumps(tiny.CONFIG | sizes))
+    options = choose_options(lm=tmp_path)
+    assert encoding_memory(options, options.block_size) + INTERPRETER <= 800 << 20
 
 
 def test_the_report_notices_a_broken_bound(monkeypatch):
