@@ -1,8 +1,8 @@
 """Where the bits of a bitstream went, gathered while it is written."""
 
 import math
-from dataclasses import dataclass
-from typing import Any, Final
+from dataclasses import dataclass, field
+from typing import Any, Final, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,18 @@ from numpy.typing import NDArray
 _PRECISION: Final = 24
 _TOTAL_UNITS: Final = 1 << _PRECISION
 FLUSH_BITS: Final = 64
+
+
+class FieldCost(NamedTuple):
+    """Of a column of a table, or a field of a log."""
+
+    name: str
+    position: int  # in a row, from 1; or 0 where fields have no fixed places
+    type: str
+    form: str
+    predictors: list[str]
+    cells: int
+    bits: float
 
 
 @dataclass
@@ -21,6 +33,7 @@ class Meter:
     quantised_bits: float = 0.0  # the length that the integer widths stand for
     quantisation_bound: float = 0.0  # Q: the most that quantised_bits can exceed ideal_bits
     intervals: int = 0
+    fields: list[FieldCost] = field(default_factory=list)  # of the records that it holds
 
     def add(
         self, widths: NDArray[Any], positions: NDArray[Any], probabilities: NDArray[Any], reserved: NDArray[Any]
@@ -54,3 +67,4 @@ def add_totals(meter: Meter, inner: Meter) -> None:
     meter.quantised_bits += inner.quantised_bits
     meter.quantisation_bound += inner.quantisation_bound + FLUSH_BITS * bool(meter.intervals and inner.intervals)
     meter.intervals += inner.intervals
+    meter.fields += inner.fields

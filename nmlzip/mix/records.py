@@ -19,7 +19,7 @@ from nmlzip.mix.general import mixed_part
 from nmlzip.mix.levels import Level, shallow
 
 _SMALLEST_SAMPLE: Final = 60_000  # cells
-_LARGEST_SAMPLE: Final = 1 << 20
+_LARGEST_SAMPLE: Final = 1 << 19
 _CELLS_PER_COLUMN: Final = 512  # in a sample, at least
 _BYTES_PER_SEARCH: Final = 1 << 13  # a column's search takes about as long as coding so many
 _SMALLEST_FOR_A_TREE: Final = 1 << 13
@@ -40,7 +40,7 @@ class _Care(NamedTuple):
 
 
 _USUAL: Final = _Care(48, 5, 2, 17, 6, 0.6, 0.98, 1.2)
-_GREAT: Final = _Care(8, 6, 4, 20, 9, 1.0, 0.85, 1.3)
+_GREAT: Final = _Care(8, 6, 4, 20, 9, 2.0, 0.85, 1.3)
 _WORDY_WIN: Final = 0.92  # spelling is slower than the mixer, so text that is a third new strings must gain more
 
 
@@ -76,11 +76,17 @@ def find_table(data: Bytes, level: Level) -> Table | None:
 
 
 def table_part(data: Bytes, table: Table, packed_schema: Part, meter: Meter | None) -> Part | None:
-    _, (source, *_), schema, table_bits = table
+    dialect, (source, _, found, *_), schema, table_bits = table
     own = meter_like(meter, len(data))
     payload, text = encode_cells(schema, source, table_bits, len(data), own)
     if not np.array_equal(text, data):  # a fault in the splitter must cost only size
         return None
+    if own is not None:
+        from nmlzip.detect.records.explaining import explain
+
+        bits = np.zeros(len(found))
+        encode_cells(schema, source, table_bits, len(data), Meter(bits), by_column=True)
+        own.fields = explain(data.tobytes(), dialect, found, schema.columns, bits)
     return records_part(len(data), source.sizes(schema, table_bits), len(source.cells), packed_schema, payload, own)
 
 

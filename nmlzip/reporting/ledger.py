@@ -21,6 +21,7 @@ from nmlzip.models.cutting import Block
 from nmlzip.models.options import DEFAULT_MODEL, Options
 from nmlzip.rendering.document import plural
 from nmlzip.reporting import tracing
+from nmlzip.reporting.columns import ColumnSums
 from nmlzip.reporting.rows import Row, Trace, add_figures
 
 # The entries of `Account.details` that add up over blocks.
@@ -65,6 +66,7 @@ class Ledger:
         self._facts: dict[str, Any] = {}
         self._stream = StreamSize(options)
         self._breakdown, self._broken_down = Breakdown(), 0
+        self._columns = ColumnSums()
         self._sums: dict[str, Any] = {}
         self._within_bound = True
         self._guarantees: Counter[str] = Counter()
@@ -85,6 +87,7 @@ class Ledger:
             self._breakdown.add(_shares(coded, size), self._stream.file_bytes - self._broken_down)
             self._broken_down = self._stream.file_bytes
         self._sums = add_figures(self._sums, figures) if self._sums else figures
+        self._columns.add(account.meter.fields)
         self._within_bound &= bool(account.within_bound)
         self._guarantees[account.guarantee] += 1
         self._choices[account.details.get("chosen") or _describe(coded)] += 1
@@ -122,7 +125,7 @@ class Ledger:
             alphabet=self.options.alphabet,
             blocks=self._choices.total(),
             chosen=_summary(self._choices, ", "),
-            details=sums["details"] | self._facts | self._share_details(),
+            details=sums["details"] | self._facts | self._share_details() | self._columns.details,
             trace=self._trace and (self._trace if self._width is None else tracing.by_symbol(self._trace, self._width)),
         )
 

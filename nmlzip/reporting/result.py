@@ -7,7 +7,7 @@ from typing import Any, Final
 
 from nmlzip.rendering import page, text
 from nmlzip.rendering.document import Element, Section, plural
-from nmlzip.reporting import answers, plots, tables
+from nmlzip.reporting import answers, columns, plots, tables
 from nmlzip.reporting.rows import Row, Subject
 
 _BYTES: Final = Subject()
@@ -67,6 +67,7 @@ class Report:
         parts: list[Element] = [
             *answers.answers(self.rows, self.bytes, self.subject),
             tables.lengths(self.rows, self.subject),
+            *columns.columns(self.rows),
             *plots.plots(self.rows, self.subject),
             *tables.particulars(self.rows),
         ]
