@@ -14,7 +14,7 @@ WINDOWS, WINDOW = 16, 1 << 13
 _SEPARATORS: Final = b"\t,;|\x1f\x01~^"
 _WIDE: Final = 64  # a row with so many fields and few rows, or with four times as many, repeats one kind of field
 _OWN_COLUMNS: Final = 12  # of such a row, before those that are alike
-_QUOTED: Final = {quote: re.compile(rb"(?<![\w%b])%b[^%b]*%b" % ((bytes([quote]),) * 4)) for quote in b"\"'"}
+_QUOTED: Final = {quote: re.compile(rb"%b(?<![\w%b]%b)[^%b]*%b" % ((bytes([quote]),) * 5)) for quote in b"\"'"}
 _TUPLE: Final = re.compile(rb"(?:VALUES ?|values ?|\),\s*)\([-\d'N]")
 _JSON_KEY: Final = re.compile(rb'[{,]\s*"[^"\n]{1,64}" ?:')
 _JSON_LINE: Final = re.compile(rb'\s*(?:[]["{}]|-?\d[-\d.e]*,?\r?$|true|false|null|$)')
@@ -62,7 +62,8 @@ def _structure(windows: list[bytes], sample: bytes, line_end: bytes, size: int) 
         return Dialect(s.SQL, line_end[0], ord(","), ord("'"), escapes=sample.count(b"\\'") > sample.count(b"\\''"))
     quote = ord("'") if brief.count(b"','") + brief.count(b",'") > 4 + 2 * brief.count(b'"') else ord('"')
     escapes = sample.count(b'\\"') > 2 * sample.count(b'\\",')
-    plain = [_QUOTED[quote].sub(b"q", window.replace(b'\\"', b"") if escapes else window) for window in windows]
+    plain = [window.replace(b'\\"', b"") if escapes else window for window in windows]
+    plain = [_QUOTED[quote].sub(b"q", window) if quote in window else window for window in plain]
     lines = [
         [line for line in window.split(line_end)[:-1][:64] if line.strip() and not line.startswith((b"# ", b"##"))]
         for window in plain
@@ -70,7 +71,7 @@ def _structure(windows: list[bytes], sample: bytes, line_end: bytes, size: int) 
     if not any(lines):  # each is longer than a window
         lines = [[window] for window in plain]
     best, fields = Dialect(s.LINES, line_end[0], escapes=True), 0.0
-    for separator in _SEPARATORS:
+    for separator in filter(sample.__contains__, _SEPARATORS):
         counts = [[line.count(separator) for line in window] for window in lines]
         every = [count for window in counts for count in window]
         usual, times = Counter(every).most_common(1)[0]

@@ -17,7 +17,7 @@ _SEPARATORS: Final = b",\t;|\x1f\x01"
 
 def records_memory(size: int) -> int:
     """The most that splitting a text, choosing its schema and coding it allocates."""
-    return 16 * size + min(512 * size, 64 << 20) + (16 << 20)
+    return 16 * size + min(512 * size, 80 << 20) + (16 << 20)
 
 
 def windows_of(data: Bytes, count: int, width: int) -> list[bytes]:

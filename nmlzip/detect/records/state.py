@@ -36,6 +36,7 @@ SPLITTER: Final = Struct(
     position="i8",
     is_survey="i8",  # a column without a rule is taken whole, and its spellings are noted
     is_full="i8",
+    unclosed="i8",  # a search for a closing quote came so far in vain, and none is made there again
     classes=("u1", 256),
     dialect="i8",
     separator="i8",

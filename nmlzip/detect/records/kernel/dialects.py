@@ -21,13 +21,14 @@ _DATA_KEY, _TIME, _QUOTED = -1, -2, -3
 @routine
 def _past_quotes(m: Record, start: int, stop: int, ends_at: int) -> int:
     """After the quote that closes the one at `start`; or just after that, if none comes before the byte `ends_at`."""
-    at, quote, stop = start + 1, m.data[start], min(stop, start + _LONGEST_QUOTED)
+    at, quote, stop = start + 1, m.data[start], min(stop, start + _LONGEST_QUOTED) * (start >= m.unclosed)
     while at < stop and m.data[at] != ends_at:
         if m.data[at] == quote:
             if m.data[at + 1] != quote or at + 1 == stop:
                 return at + 1
             at += 1
         at += 1 + (m.escapes & (m.data[at] == _BACKSLASH))
+    m.unclosed = max(m.unclosed, at - 1)
     return start + 1
 
 

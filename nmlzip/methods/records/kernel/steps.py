@@ -97,7 +97,6 @@ def fetch_slots(m: Record) -> None:
     for index in range(m.key_count):
         slot = shift_down((m.keys[index] ^ m.node) * STIR, m.table_shift) * WAYS
         prefetch(m.table, slot)
-        prefetch(m.table, slot ^ WAYS)
 
 
 @inline
