@@ -9,6 +9,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
+import nmlzip
 from nmlzip.detect.packed.marks import find_marks
 from nmlzip.detect.packed.streams import Limits
 from nmlzip.detect.packed.tracker import SMALLEST_BUDGET, Tracker
@@ -281,6 +282,13 @@ def test_a_tracker_gives_up_a_stream_that_expands_enormously():
     sizes = [len(block.data) for block in blocks_of(bomb, tracker)]
     assert len(sizes) == 2
     assert sizes[1] > 0.9 * len(bomb)
+
+
+def test_an_image_that_claims_to_be_enormous_does_not_raise_the_memory_needed():
+    data = bytearray(png(pixels(300, 300, 1, is_photo=True), 0) * 3)
+    struct.pack_into(">II", data, 16, 60_000, 60_000)
+    packed = nmlzip.compress(data, block_size=SMALLEST_BUDGET, memlimit=256 << 20)
+    assert nmlzip.decompress(packed, memlimit=256 << 20) == data
 
 
 def test_stored_members_are_searched_too():

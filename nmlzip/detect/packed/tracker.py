@@ -22,6 +22,7 @@ SMALLEST_BUDGET: Final = 1 << 17  # well above the window, which a block repeats
 MARGIN: Final = 1 << 12  # past the budget, so that a header which starts within it is seen whole
 _SMALL_SHARE: Final = 8  # a block may end this part of its budget early, to spare cutting a stream
 _MOST_EXPANSION: Final = 1032  # of any deflate stream
+_IMAGE_BUDGETS: Final = 2  # the most that a PNG file is granted, whatever size its header claims
 
 
 class Cut(NamedTuple):
@@ -45,7 +46,8 @@ class Tracker:
     """Decides where each block ends. Its result depends only on the input, not on how that arrives.
 
     With its outermost streams inflated, a block is at most `budget` bytes long. The exception is a PNG file, which is
-    never cut for the size of its rows: if they pass the budget, the block ends with it.
+    never cut for the size of its rows: if they pass the budget, the block ends with it. Rows past twice the
+    budget may stay packed.
     """
 
     def __init__(self, budget: int, limits: Limits = DEFAULTS) -> None:
@@ -76,7 +78,8 @@ class Tracker:
         total = 0
         for png in read_pngs(data, m.outside(marks, streams)):
             packed = png.stop - png.first_chunk
-            total += (growth := max(min(png.rows_size, _MOST_EXPANSION * packed) - packed, 0))
+            rows_size = min(png.rows_size, _MOST_EXPANSION * packed)
+            total += (growth := min(max(rows_size - packed, 0), _IMAGE_BUDGETS * self._budget))
             yield _Item(png.start, png.stop, growth, is_image=True)
             if total > self._budget:
                 return
