@@ -4,6 +4,7 @@ import hashlib
 import mmap
 import os
 import stat
+from contextlib import suppress
 from functools import lru_cache
 from typing import Final
 
@@ -52,12 +53,25 @@ class Reference:
     def check(self) -> None:
         """Raises if its file has changed since it was read: the result could not be decoded with that file."""
         if self.path is not None and self.status is not None:
-            try:
-                is_same = signature(os.stat(self.path)) == signature(self.status)
-            except OSError:
-                is_same = False
-            if not is_same:
-                raise NMLZipError(f"the reference {os.fsdecode(self.path)} changed while it was in use")
+            with suppress(OSError):
+                if self._is_still(self.path, self.status):
+                    return
+            raise NMLZipError(f"the reference {os.fsdecode(self.path)} changed while it was in use")
+
+    def _is_still(self, path: str | bytes, before: os.stat_result) -> bool:
+        """New rights, a new link or a fresh copy of the same content must not end a long run."""
+        now = os.stat(path)
+        if signature(now) == signature(before):
+            return True
+        if not stat.S_ISREG(now.st_mode) or now.st_size != before.st_size:
+            return False
+        if now.st_size > _LARGEST_READ and os.path.samestat(now, before) and now.st_mtime_ns != before.st_mtime_ns:
+            return False  # a map may have shown other bytes meanwhile
+        with open(path, "rb") as file:
+            if hashlib.file_digest(file, "sha256").digest() != self._digest:
+                return False
+        self.status = now
+        return True
 
     def primer(self, ranges: Ranges) -> Primer:
         """The ranges are counted from its end."""

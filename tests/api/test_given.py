@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import os
 import random
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -89,6 +90,28 @@ def test_a_reference_that_changes_during_the_run_is_an_error(tmp_path):
         with pytest.raises(nmlzip.NMLZipError, match="changed"):
             finish()
     assert nmlzip.decompress(nmlzip.compress(OLD, given=path), given=NEW) == OLD
+
+
+def test_a_reference_whose_content_stays_the_same_has_not_changed(tmp_path):
+    (path := tmp_path / "old").write_bytes(OLD[:1000])
+    (twin := tmp_path / "twin").write_bytes(OLD[:1000])
+    lines, sink = [record(number) for number in range(3)], io.BytesIO()
+    chores = lambda: path.chmod(0o600), lambda: os.utime(path, (1, 1)), lambda: twin.replace(path)
+    with nmlzip.open(sink, "w", given=path) as log:
+        for line, chore in zip(lines, chores, strict=True):
+            chore()
+            log.write(line)
+            log.flush()
+    assert nmlzip.decompress(sink.getvalue(), given=path) == b"".join(lines)
+
+
+def test_a_reference_that_changes_but_keeps_its_size_is_an_error(tmp_path):
+    (path := tmp_path / "old").write_bytes(OLD[:1000])
+    reference = nmlzip.Reference.read(path)
+    path.write_bytes(NEW[:1000])
+    os.utime(path, (1, 1))
+    with pytest.raises(nmlzip.NMLZipError, match="changed"):
+        nmlzip.compress(b"some data", given=reference)
 
 
 def test_a_dictionary_shrinks_records_alike_on_any_thread():
