@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Final
 import numpy as np
 from numpy.typing import NDArray
 
-from nmlzip.coding.meter import Meter
+from nmlzip.coding.meter import Meter, meter_like
 from nmlzip.methods.base import Bytes, Coded
 from nmlzip.methods.shared.part import Part
 from nmlzip.mix import guarantee
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from nmlzip.methods.mixer.live import LiveMixer
 
 _SMALLEST_PLANNED: Final = 1 << 12  # a smaller block goes straight to the mixer, without even importing the planner
+_POOR: Final = 5  # a record that shrinks less than so many times is also planned without its reference
 _RSYNCABLE_BLOCK: Final = 1 << 23
 
 
@@ -50,6 +51,10 @@ def _encode(block: Block, options: Options, meter: Meter | None) -> tuple[Part, 
         from nmlzip.mix.given import primed_part
 
         part = primed_part(block.data, block.findings.primer, None, level, meter)
+        if len(block.data) >= _SMALLEST_PLANNED and _POOR * part.coded.size > len(block.data):  # perhaps not text
+            alone = block._replace(findings=block.findings._replace(primer=None))
+            rival, _ = _encode(alone, options, meter_like(meter, len(block.data)))
+            part = min(part, rival, key=lambda each: each.coded.size)
     else:
         part = mixed_part(block.data, level, meter)
     if is_noise:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Final
 import numpy as np
 
 from nmlzip.coding.meter import Meter, meter_like
+from nmlzip.detect.content import Content, Kind, examine
 from nmlzip.detect.copies.finder import find_near
 from nmlzip.detect.copies.ranges import covered, only
 from nmlzip.detect.groups import group_by_kind
@@ -42,6 +43,14 @@ _NOWHERE: Final = np.zeros(0, np.int64)
 
 def unpacking_room(size: int, growth: int) -> int:
     return size + size // 2 + growth + min(256 * size, _SMALL_ROOM)
+
+
+def _without_headers(data: Bytes, content: Content) -> Content:
+    """The zeros of tar headers make text pass for binary, so look again once they are out."""
+    if content.filter or content.kind.is_text:
+        return content
+    found = examine(data)
+    return found if found.kind.is_text or found.kind is Kind.DATABASE else content
 
 
 class Plan:
@@ -165,7 +174,9 @@ class Plan:
             case Records():
                 return mixed_part(data, level, meter)
             case Mixed(_, content):
-                return mixed_part(data, level, meter, content)
+                return mixed_part(
+                    data, level, meter, _without_headers(data, content) if rest.size < layout.size else content
+                )
             case Dna():
                 from nmlzip.mix.dna import encode_dna
 

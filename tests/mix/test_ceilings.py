@@ -54,3 +54,14 @@ def test_samples_that_turn_out_unlike_their_trial_go_to_the_mixer():
     quarters = np.frombuffer(samples.text(160_000), "<i2").reshape(4, -1).copy()
     quarters[:, 9000:11000] = 9000 * np.sin(np.arange(2000) / 9.1)  # just where the trial looks
     assert len(nmlzip.compress(quarters.ravel())) < 1.1 * len(nmlzip.compress(quarters.tobytes()))
+
+
+@pytest.mark.parametrize("data", [sources.wav(sources.tone(8000)), base64.encodebytes(samples.text(15_000))], ids=len)
+def test_a_reference_that_does_not_help_costs_a_small_file_only_its_name(data):
+    packed = nmlzip.compress(data, given=samples.REFERENCE)
+    assert len(packed) <= len(nmlzip.compress(data)) + 5 and nmlzip.decompress(packed, given=samples.REFERENCE) == data
+
+
+def test_small_texts_in_a_tar_are_not_taken_for_binary():
+    texts = [samples.source_code(70_000)[at : at + 700] for at in range(0, 70_000, 700)]
+    assert len(nmlzip.compress(sources.tar(texts))) < len(nmlzip.compress(b"".join(texts))) + 4 * len(texts)

@@ -1,6 +1,6 @@
 """Build the kernel's state from a recipe."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, Final, NamedTuple
 
 import numpy as np
@@ -184,6 +184,7 @@ def new_mixer(recipe: Recipe, spelling: Spelling, token_bytes: int, size_bits: i
     return mixer
 
 
+@lru_cache(256)
 def state_memory(sizes: Sizes) -> int:
     arrays = (length * np.dtype(state.MIXER.fields[name].dtype).itemsize for name, length in sizes.arrays().items())
     return state.MIXER.size + CODER_MEMORY + sum(arrays) + _SET_UP_MEMORY

@@ -13,7 +13,7 @@ from nmlzip.methods.legacy.mixer.recipe import Recipe
 from nmlzip.methods.legacy.mixer.state import MAX_SELECTORS, RECORD_CELLS, SITUATIONS
 from nmlzip.methods.shared.tree import signs
 
-# Little-endian float16: each preset's `Start` in turn. Written by benchmarks/train_mixer.py; part of the format.
+# Little-endian float16: each preset's `Start` in turn. Part of the format, so it never changes.
 WEIGHTS_FILE: Final = os.path.join(os.path.dirname(__file__), "weights.bin")
 
 
