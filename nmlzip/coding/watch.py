@@ -1,7 +1,7 @@
 """How whoever started a block follows it and stops it, from between its chunks."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 
 
@@ -34,3 +34,19 @@ def watching(watcher: Watcher) -> Iterator[None]:
         yield
     finally:
         _current.reset(token)
+
+
+class _WithoutProgress(Watcher):
+    def __init__(self, outer: Watcher) -> None:
+        self._outer = outer
+
+    def check(self) -> None:
+        self._outer.check()
+
+    def compiling(self) -> None:
+        self._outer.compiling()
+
+
+def without_progress() -> AbstractContextManager[None]:
+    """For side work at another pace, which would spoil the estimate of the time left."""
+    return watching(_WithoutProgress(current()))

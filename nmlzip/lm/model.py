@@ -41,19 +41,6 @@ def pages_for(shape: Architecture, size: int) -> int:
     return max(min(shape.context // PAGE, _MOST_PAGES, size // PAGE + 1), FEWEST_PAGES)
 
 
-class _Quiet(watch.Watcher):
-    """`-9` is done in a moment, which would spoil the estimate of the time left."""
-
-    def __init__(self, outer: watch.Watcher) -> None:
-        self._outer = outer
-
-    def check(self) -> None:
-        self._outer.check()
-
-    def compiling(self) -> None:
-        self._outer.compiling()
-
-
 class _Encoded(NamedTuple):
     coded: Coded
     member_bits: list[float]
@@ -115,7 +102,7 @@ class LM(Model):
         return max(own, other) + _TOKENIZER_MEMORY * shape.vocabulary_size
 
     def encode(self, block: Block, options: Options) -> Coded:
-        with watch.watching(_Quiet(watch.current())):
+        with watch.without_progress():
             rival = registry.model(DEFAULT_MODEL).encode(block, _at_level_9(options))
         try:
             coded = _encode(block.data, cast(LMChoice, options.lm), _Race(most_bits=8 * rival.size)).coded
@@ -124,7 +111,7 @@ class LM(Model):
         return coded if coded.size < rival.size else rival
 
     def account(self, block: Block, options: Options, costs: NDArray[np.float64] | None = None) -> Account:
-        with watch.watching(_Quiet(watch.current())):
+        with watch.without_progress():
             rival = registry.model(DEFAULT_MODEL).account(block, _at_level_9(options), costs)
         meter = Meter(None if costs is None else np.zeros_like(costs))
         coded, member_bits, lengths = _encode(block.data, cast(LMChoice, options.lm), meter)

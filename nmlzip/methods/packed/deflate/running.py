@@ -27,19 +27,6 @@ class _BothWays(Kernel):
         return super().bind(coder, state)
 
 
-class _Unannounced(watch.Watcher):
-    """Passes on all but progress, which counts the bytes that are modelled."""
-
-    def __init__(self, outer: watch.Watcher) -> None:
-        self._outer = outer
-
-    def check(self) -> None:
-        self._outer.check()
-
-    def compiling(self) -> None:
-        self._outer.compiling()
-
-
 _READ: Final = Kernel("nmlzip.methods.packed.deflate.inflate", "read_streams")
 _CODE: Final = _BothWays("nmlzip.methods.packed.deflate.notes", "code_chunk")
 
@@ -87,7 +74,7 @@ def _coder(parsed: Parsed, **values: int | Bytes) -> State:
 def write_notes(parsed: Parsed) -> tuple[bytes, int]:
     """The notes, and how many tokens were not as predicted. A `ValueError` if the matcher needs too many steps."""
     coder = _coder(parsed, known=len(parsed.plain))
-    with watch.watching(_Unannounced(watch.current())):
+    with watch.without_progress():
         notes = encode(_CODE, len(parsed.plain), coder)
     if coder["phase"] != s.DONE:
         raise ValueError("a deflate stream takes too long to predict")
@@ -102,7 +89,7 @@ def write_streams(plain: Bytes, jobs: Numbers, notes: memoryview, most: int) -> 
     packed, source = np.empty(most + s.BATCH_BYTES, np.uint8), padded(plain)
     parsed = Parsed(source, np.zeros(s.LARGEST_BATCH, np.uint32), jobs)
     coder = _coder(parsed, known=len(plain), is_decoding=True, packed=packed)
-    with watch.watching(_Unannounced(watch.current())):
+    with watch.without_progress():
         Decoder(notes).run(_CODE, len(source), coder)
     if coder["phase"] == s.DAMAGED:
         raise DamagedError("the notes on a deflate stream contradict its contents")
