@@ -80,7 +80,11 @@ def _in_words(data: Bytes, content: Content, mixing: Mixing, meter: Meter | None
 
 
 def mixed_memory(level: Level, size: int) -> int:
-    """The most that `mixed_part` allocates, its payload included."""
+    """The most that `mixed_part` allocates for up to so many bytes, its payload included."""
+    return max(_memory_for(level, size), _memory_for(level, min(size, level.small_below - 1)))
+
+
+def _memory_for(level: Level, size: int) -> int:
     has_words = _may_have_words(mixer_recipes.mixing_for(level, size), size)
     memory = mixer_memory(mixer_recipes.largest_shape(level, size, has_words), size)
     if level.planning.tries_numbers:

@@ -147,6 +147,13 @@ def peak_memory(action):
         tracemalloc.stop()
 
 
+@pytest.mark.parametrize("level", range(1, 10))
+def test_the_memory_for_a_block_covers_a_small_part_with_its_larger_network(level):
+    sizes = [(1 << bits) + step for bits in range(12, 25) for step in (-1, 0)]
+    needs = [MODEL.encoding_memory(Options(level=level), size) for size in sizes]
+    assert needs == sorted(needs)
+
+
 @pytest.mark.parametrize("data", [fastq(4000, echo=True), fasta(letters(bases(10**6)), 19), INPUTS["archive"]], ids=len)
 def test_memory_stays_within_what_is_declared(data):
     block, options = Block(as_bytes(data)), Options(level=1)
