@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from nmlzip.detect.copies.finder import Finder, Search
     from nmlzip.detect.packed.tracker import Tracker
 
+SMALL_ROOM: Final = 1 << 20  # for unpacking, however small the block
 _SMALLEST_TRACKED: Final = 1 << 12  # a smaller block cannot unpack to much
 _LOOK_AHEAD: Final = 1 << 12
 _SMALLEST_BUDGET: Final = 1 << 17
@@ -30,6 +31,11 @@ def search_for(options: Options) -> "Search":
     if options.given is not None:  # versions differ in many places, so their copies are short
         return Search(spacing_bits=3, key_words=2, shortest_far=96, shortest_binary=24, binary_patch_cost=3)
     return Search(shortest_far=LEVELS[options.level].planning.shortest_far)
+
+
+def least_growth(size: int) -> int:
+    """What unpacking may add to a block, whether or not a tracker has foreseen it."""
+    return min(256 * size, SMALL_ROOM)
 
 
 def content_defined_end(data: Bytes) -> int:
@@ -52,8 +58,8 @@ class MixCutter(Cutter):
         self._tracker: Tracker | None = None
         self._member: tuple[int, int, bytes] | None = None  # where the open one starts, its size and its first bytes
         self._kept: list[tuple[int, int]] = []  # the blocks within the window
-        unpacks = LEVELS[options.level].planning.unpacks and options.dtype is None
-        self._tracks = unpacks and not options.rsyncable and self.block_size >= _SMALLEST_BUDGET
+        self._unpacks = LEVELS[options.level].planning.unpacks and options.dtype is None
+        self._tracks = self._unpacks and not options.rsyncable and self.block_size >= _SMALLEST_BUDGET
         self._wanted += _LOOK_AHEAD * self._tracks
 
     def take(self) -> Bytes:
@@ -88,7 +94,17 @@ class MixCutter(Cutter):
             )
         if self._options.given is not None or (self._options.window and (block.offset or not is_end)):
             findings = self._with_copies(block, findings)
-        return block._replace(findings=findings)
+        return block._replace(findings=findings, growth=self._growth(block, findings))
+
+    def _growth(self, block: Block, findings: Findings) -> int:
+        """A small block that holds anything packed may need the tables of a much larger one."""
+        is_record = findings.primer is not None and not findings.primer_ranges
+        if not self._unpacks or is_record or len(block.data) + block.growth >= SMALL_ROOM:
+            return block.growth
+        from nmlzip.detect.packed.marks import find_marks
+
+        is_packed = block.growth or len(find_marks(block.data))
+        return max(block.growth, least_growth(len(block.data))) if is_packed else 0
 
     def _keep(self, block: Block) -> None:
         from nmlzip.detect.tar import last_member

@@ -21,7 +21,7 @@ from nmlzip.methods.layout.tar import Rest
 from nmlzip.methods.shared.branches import Filter
 from nmlzip.methods.shared.part import Part, or_stored, stored_part
 from nmlzip.mix.coders import Coder, Dna, Mixed, Packed, Range, Records, Region, Samples, Stored
-from nmlzip.mix.cutting import search_for
+from nmlzip.mix.cutting import SMALL_ROOM, least_growth, search_for
 from nmlzip.mix.findings import Findings
 from nmlzip.mix.general import mixed_memory, mixed_part
 from nmlzip.mix.levels import LEVELS, Level, shallow
@@ -37,12 +37,11 @@ if TYPE_CHECKING:
 _SMALLEST_RUN: Final = 1 << 19  # of one kind, to be searched for DNA and samples by itself
 _SCRAPS: Final = 32  # a block counts as noise if less than one part in this many is modelled
 _MOST_SAMPLE_PARTS: Final = 1 << 11
-_SMALL_ROOM: Final = 1 << 20  # for unpacking, however small the block
 _NOWHERE: Final = np.zeros(0, np.int64)
 
 
 def unpacking_room(size: int, growth: int) -> int:
-    return size + size // 2 + growth + min(256 * size, _SMALL_ROOM)
+    return size + size // 2 + max(growth, least_growth(size))
 
 
 def _without_headers(data: Bytes, content: Content) -> Content:
@@ -218,4 +217,4 @@ def planned_memory(level: Level, size: int) -> int:
 
     coding = max(mixed_memory(level, size), dna_memory(level, size), samples_memory(size))
     coding = max(coding, records_memory(size) * (size >= level.planning.smallest_table))
-    return max(layout_memory(size), 2 * size + coding) + 8 * _SMALL_ROOM * level.planning.unpacks
+    return max(layout_memory(size), 2 * size + coding) + 8 * SMALL_ROOM * level.planning.unpacks

@@ -14,6 +14,7 @@ from nmlzip.detect.packed.marks import find_marks
 from nmlzip.detect.packed.streams import Limits
 from nmlzip.detect.packed.tracker import SMALLEST_BUDGET, Tracker
 from nmlzip.detect.packed.unpacking import unpack
+from nmlzip.errors import LimitError
 from nmlzip.methods.packed.layers import join
 from tests import sources
 from tests.arrays import as_bytes
@@ -289,6 +290,18 @@ def test_an_image_that_claims_to_be_enormous_does_not_raise_the_memory_needed():
     struct.pack_into(">II", data, 16, 60_000, 60_000)
     packed = nmlzip.compress(data, block_size=SMALLEST_BUDGET, memlimit=256 << 20)
     assert nmlzip.decompress(packed, memlimit=256 << 20) == data
+
+
+@pytest.mark.parametrize(
+    ("spell", "options"), [(bytes, {}), (base64.encodebytes, {}), (lambda data: 3 * data, {"rsyncable": True})]
+)
+def test_the_memory_limit_counts_what_a_small_file_unpacks_to(spell, options):
+    contents = b"".join(b"a" * 199 + (b"1\n", b"02\n")[byte & 1] for byte in noise(2500))
+    data, limited = spell(deflated(contents, 9)), {"level": 9, "memlimit": 200 << 20, **options}
+    nmlzip.compress(text(len(data)), **limited)
+    for too_large in contents, data:
+        with pytest.raises(LimitError):
+            nmlzip.compress(too_large, **limited)
 
 
 def test_stored_members_are_searched_too():
