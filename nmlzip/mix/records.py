@@ -20,15 +20,16 @@ from nmlzip.mix.levels import Level, shallow
 
 _SMALLEST_SAMPLE: Final = 60_000  # cells
 _LARGEST_SAMPLE: Final = 1 << 19
-_CELLS_PER_COLUMN: Final = 512  # in a sample, at least
-_BYTES_PER_SEARCH: Final = 1 << 13  # a column's search takes about as long as coding so many
+_CELLS_PER_COLUMN: Final = 384  # in a sample, at least
+_BYTES_PER_SEARCH: Final = 1 << 14  # a column's search takes about as long as coding so many
 _SMALLEST_FOR_A_TREE: Final = 1 << 13
-_TRIAL_SHARE: Final = 32
+_TRIAL_SHARE: Final = 48
 _SHORTEST_TRIAL: Final = 48 << 10
 
 
 class _Care(NamedTuple):
     bytes_per_sample: int  # the sample has a cell for so many
+    longest: int  # of one column in the sample
     contexts: int
     spares: int
     table_bits: int  # at most, if there is little to spell
@@ -39,8 +40,8 @@ class _Care(NamedTuple):
     clear_loss: float
 
 
-_USUAL: Final = _Care(48, 5, 2, 17, 6, 0.6, 0.98, 1.2)
-_GREAT: Final = _Care(8, 6, 4, 20, 9, 2.0, 0.85, 1.3)
+_USUAL: Final = _Care(48, 8_500, 3, 1, 17, 4, 0.6, 1.0, 1.2)
+_GREAT: Final = _Care(8, 32_000, 6, 4, 20, 9, 2.0, 0.85, 1.3)
 _WORDY_WIN: Final = 0.92  # spelling is slower than the mixer, so text that is a third new strings must gain more
 
 
@@ -66,7 +67,9 @@ def find_table(data: Bytes, level: Level) -> Table | None:
     cells, heap, _ = found.source
     sample = max(len(data) // care.bytes_per_sample, _SMALLEST_SAMPLE, _CELLS_PER_COLUMN * len(found.columns))
     searches = 32 + min(len(data) // _BYTES_PER_SEARCH, 1024)
-    columns = choose_models(found, Effort(min(sample, _LARGEST_SAMPLE), searches, care.contexts, care.spares))
+    columns = choose_models(
+        found, Effort(min(sample, _LARGEST_SAMPLE), care.longest, searches, care.contexts, care.spares)
+    )
     tree = fit_tree(heap, WAYS) if len(heap) >= _SMALLEST_FOR_A_TREE else PLAIN_TREE
     schema = Schema(columns, tuple(each.spelling for each in dialect.patterns), tree, *marks, care.doubt)
     most_bits = care.table_bits + (len(heap) > 1 << 17) + (len(heap) > 1 << 19)
@@ -97,7 +100,8 @@ def _trial(data: Bytes, table: Table, schema_size: int, level: Level) -> float |
         return None
     table_bits = max(table.table_bits - 1, LEAST_TABLE_BITS)
     size, length = length_of_start(table.schema, table.split.source, table_bits, len(data), wanted)
-    return (length + schema_size * size // len(data)) / mixed_part(data[:size], level, None).coded.size
+    as_for_all = level._replace(small_below=level.small_below * size // len(data))
+    return (length + schema_size * size // len(data)) / mixed_part(data[:size], as_for_all, None).coded.size
 
 
 def _as_records(data: Bytes, level: Level, meter: Meter | None) -> tuple[Part | None, bool]:

@@ -16,11 +16,12 @@ from nmlzip.methods.records import columns as c
 from nmlzip.methods.records.schema import LARGEST
 
 _FEWEST_CHANGES: Final = 12  # a column with fewer in the sample is not worth a search
-_NEAREST_CONTEXTS: Final = 20  # columns
+_NEAREST_CONTEXTS: Final = 18  # columns
 _NEAREST_TERMS: Final = 40
 _FEATURE_BITS: Final = 16  # about what one takes in the schema
 _DISCOUNT: Final = 0.45  # for a sample that is a tiny share of the whole
 _FEW_VALUES: Final = 24  # a column with more is also offered blurred
+_OWN: Final = 2  # the place of the cell above among the features
 _NEW: Final = c.LOWEST - 1  # stands for any string that has not come before
 
 Context = list[int]  # places among a column's candidate features
@@ -28,6 +29,7 @@ Context = list[int]  # places among a column's candidate features
 
 class Effort(NamedTuple):
     sample: int  # cells
+    longest: int  # of one column
     columns: int  # that get a search
     contexts: int  # of a column
     spares: int  # of those, for features that lost narrowly
@@ -35,7 +37,11 @@ class Effort(NamedTuple):
 
 class _Chooser:
     def __init__(self, split: Split, effort: Effort) -> None:
-        self._effort, self._sample, self.table = effort, Sample(split, effort.sample), _plain_table(split)
+        self._effort, self._sample, self.table = (
+            effort,
+            Sample(split, effort.sample, effort.longest),
+            _plain_table(split),
+        )
         self._scorer, share = self._sample.scorer, self._sample.share
         self._scorer.state["least_gain"] = _FEATURE_BITS * (1 + share) / 2
         self._scorer.state["discount"] = _DISCOUNT * (1 - share)
@@ -65,7 +71,7 @@ class _Chooser:
         features = [NOTHING, POSITION, *self._offered(column), Feature(column, c.EARLIER)]
         features += [Feature(column, c.STEP), Feature(column, c.STEP, c.MAGNITUDE)] * is_numeric
         features += [feature for other in neighbours[:_NEAREST_CONTEXTS] for feature in self._offered(other)]
-        del features[s.MOST_CANDIDATES - c.MOST_CONTEXTS - 1 :]
+        del features[s.MOST_CANDIDATES - 2 * c.MOST_CONTEXTS - 3 :]
         sample.gather(features, sample.places[span], s.GATHER_KEYS)
         if is_numeric:
             key, growths, residuals = self._choose_form(column, neighbours, features)
@@ -127,16 +133,15 @@ class _Chooser:
 
     def _guess(self, symbols: Numbers, contexts: list[Context], features: int) -> tuple[Context, int]:
         """The context in which a symbol most often repeats the last, and how often. The empty one is quickest."""
-        longer = [context for context in contexts if len(context) > 1]
-        keys = self._scorer.keys(features + len(longer), len(symbols))
-        for at, context in enumerate(longer, features):
-            keys[at] = 0
-            for feature in context:
+        candidates = [[0], *contexts, [_OWN], *([context[-1]] for context in contexts if len(context) > 1)]
+        keys = self._scorer.keys(features + len(candidates), len(symbols))
+        for at, context in enumerate(candidates, features):
+            keys[at] = keys[context[0]]
+            for feature in context[1:]:
                 keys[at] = keys[at] * 0x2F0B4C47 + keys[feature]
-        hits = self._scorer.recall(symbols, 0, len(keys))[0]
+        hits = self._scorer.recall(symbols, features, len(keys))[0]
         hits[0] += 2 + (len(symbols) - hits[0]) // 32
-        best = int(hits.argmax())
-        return longer[best - features] if best >= features else [best], int(hits[best])
+        return candidates[int(hits.argmax())], int(hits.max())
 
 
 def _write_sets(row: Numbers, key: list[Feature], guess: list[Feature], *contexts: list[Feature]) -> None:

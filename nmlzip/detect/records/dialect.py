@@ -51,6 +51,11 @@ def find_dialect(data: Bytes) -> Dialect:
     return dialect._replace(point=point, group=group)
 
 
+def _lines(window: bytes, line_end: bytes) -> list[bytes]:
+    """A window that lies within one line stands for it."""
+    return window.split(line_end, 64)[:-1] or [window]
+
+
 def _structure(windows: list[bytes], sample: bytes, line_end: bytes, size: int) -> Dialect:
     brief = b"".join(window[:1024] for window in windows)
     starts = [line[:40] for window in windows for line in window.split(line_end)[1:17]]
@@ -65,11 +70,10 @@ def _structure(windows: list[bytes], sample: bytes, line_end: bytes, size: int) 
     plain = [window.replace(b'\\"', b"") if escapes else window for window in windows]
     plain = [_QUOTED[quote].sub(b"q", window) if quote in window else window for window in plain]
     lines = [
-        [line for line in window.split(line_end)[:-1][:64] if line.strip() and not line.startswith((b"# ", b"##"))]
+        [line for line in _lines(window, line_end) if line.strip() and not line.startswith((b"# ", b"##"))]
         for window in plain
     ]
-    if not any(lines):  # each is longer than a window
-        lines = [[window] for window in plain]
+    lines = list(filter(None, lines)) or [plain]
     best, fields = Dialect(s.LINES, line_end[0], escapes=True), 0.0
     for separator in filter(sample.__contains__, _SEPARATORS):
         counts = [[line.count(separator) for line in window] for window in lines]
@@ -78,7 +82,7 @@ def _structure(windows: list[bytes], sample: bytes, line_end: bytes, size: int) 
         pairs = [a == b for window in counts for a, b in pairwise(window) if a]
         is_steady = sum(pairs) >= 0.9 * (len(every) - len(counts)) > 0
         length = sum(len(line) for window in lines for line in window)
-        is_dense = sorted(every)[len(every) // 8] > 0 and 24 * sum(every) > length
+        is_dense = sorted(every)[len(every) // 8] > 0 and (96 if separator == 9 else 24) * sum(every) > length
         if not (is_steady or is_dense) or (sum(every) < 2 * len(every) and length > 64 * len(every)):
             continue
         # A tab is seldom anything but a separator, and a comma may be a decimal one.

@@ -97,7 +97,7 @@ class Scorer:
 class Sample:
     """A few long runs of cells, sorted by column."""
 
-    def __init__(self, split: Split, size: int) -> None:
+    def __init__(self, split: Split, size: int, longest: int) -> None:
         cells, columns, count = split.source.cells, split.cell_columns, len(split.columns)
         origins = np.arange(min(size, len(cells)))  # each cell's place among all
         if size < len(cells):
@@ -116,7 +116,8 @@ class Sample:
         is_outermost = (self._owners == 0)[columns]
         so_far = is_outermost.cumsum()
         self._positions = so_far - np.maximum.accumulate(so_far * (columns == 0))
-        self.scorer = Scorer(min(int(self.counts.max()), s.LONGEST_SAMPLE))
+        self._longest = min(int(self.counts.max()), longest, s.LONGEST_SAMPLE)
+        self.scorer = Scorer(self._longest)
         self.scorer.state["places"], self.scorer.state["history"] = self.places, self.history.ravel()
 
     def _fill_history(self, cells: Numbers, columns: NDArray[np.uint16]) -> None:
@@ -144,8 +145,9 @@ class Sample:
 
     def span(self, column: int) -> slice:
         """Of the cells of a column on which its models are tried."""
-        start = self._starts[column]
-        return slice(start, min(self._starts[column + 1], start + s.LONGEST_SAMPLE))
+        start, stop = self._starts[column : column + 2]
+        spare = max(stop - start - self._longest, 0)
+        return slice(start + spare // 2, stop - spare + spare // 2)
 
     def neighbours(self, column: int) -> list[int]:
         """The columns that vary: the outermost, the one that links to this, and then the nearest before it."""

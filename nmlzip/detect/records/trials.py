@@ -80,7 +80,7 @@ def best_form(
     # The value itself does badly alone, but is often the one that other fields determine.
     best, rival = alone[0], next(trial for trial in alone if not trial.form.sum.terms)
     if rival is best or 8 * best.bits < len(some) or 8 * rival.growths[-1].distinct > 7 * len(some):
-        rival = alone[1] if alone[1].bits < 1.2 * best.bits else best
+        rival = alone[1] if alone[1].bits < 1.1 * best.bits else best
     finalists = dict.fromkeys((trial.form.grid, trial.form.sum) for trial in (best, rival))
     forms = [form_of(scorer, cells, grid, total, predictions[total]) for grid, total in finalists]
     if any(form.grid.radix for form in forms):

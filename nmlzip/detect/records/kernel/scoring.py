@@ -18,7 +18,7 @@ _LOG2_E: Final = 1.4426950408889634
 _ROOT_HALF: Final = 0x3FE6A09E667F3BCD  # the bits of sqrt(1/2)
 _STAMP, _RUN, _TOTAL, _DISTINCT = range(4)  # of a context's tally
 _DROPPED: Final = 1e30
-_SURVIVORS: Final = 10
+_SURVIVORS: Final = 7
 
 
 @routine
@@ -151,7 +151,7 @@ def grow_context(m: Record) -> int:
         m.bits = _length(m, 0, True)
     for feature in range(m.feature_count):
         m.lengths[feature] = _DROPPED * (feature == 0)
-    while found < m.rounds and m.bits > m.least_gain:
+    while found < m.rounds and m.bits > max(m.least_gain, m.count / 256) and 8 * m.distinct < 7 * m.count:
         for feature in range(m.feature_count):
             if m.lengths[feature] < _DROPPED:
                 m.lengths[feature] = _length(m, feature, False)
@@ -159,13 +159,16 @@ def grow_context(m: Record) -> int:
         best = _best_feature(m)
         if m.lengths[best] > m.bits - m.least_gain - m.bits / 512:
             break
+        useless = m.bits + m.bits / 4
         m.bits, m.chosen[found], m.lengths[best] = _length(m, best, True), best, _DROPPED
         found += 1
         for feature in range(m.feature_count):  # only the most promising go on to the next round
             better = 0
             for other in range(m.feature_count):
                 better += m.lengths[other] < m.lengths[feature]
-            m.lengths[feature] = _DROPPED if better >= _SURVIVORS else m.lengths[feature]
+            m.lengths[feature] = (
+                _DROPPED if better >= _SURVIVORS or m.lengths[feature] > useless else m.lengths[feature]
+            )
     for at in range(m.count):
         m.costs[m.order[at]] = m.sorted_costs[at]
     return found
