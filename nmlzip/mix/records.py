@@ -9,6 +9,7 @@ from nmlzip.detect.records.choosing import Effort, choose_models
 from nmlzip.detect.records.dialect import Dialect, find_dialect
 from nmlzip.detect.records.splitting import Split, free_marks, split, survey
 from nmlzip.detect.trees import fit_tree
+from nmlzip.errors import DamagedError
 from nmlzip.methods.base import Bytes
 from nmlzip.methods.records.method import encode_cells, length_of_start, records_part
 from nmlzip.methods.records.schema import PLAIN_TREE, Schema
@@ -72,6 +73,10 @@ def find_table(data: Bytes, level: Level) -> Table | None:
     )
     tree = fit_tree(heap, WAYS) if len(heap) >= _SMALLEST_FOR_A_TREE else PLAIN_TREE
     schema = Schema(columns, tuple(each.spelling for each in dialect.patterns), tree, *marks, care.doubt)
+    try:  # the encoder's proof must use the schema as a decoder will read it
+        schema = Schema.unpack(schema.pack(), len(columns))
+    except DamagedError:
+        return None
     most_bits = care.table_bits + (len(heap) > 1 << 17) + (len(heap) > 1 << 19)
     return Table(
         dialect, found, schema, min(max((len(cells) + 4 * len(heap)).bit_length(), LEAST_TABLE_BITS), most_bits)
@@ -101,7 +106,7 @@ def _trial(data: Bytes, table: Table, schema_size: int, level: Level) -> float |
     table_bits = max(table.table_bits - 1, LEAST_TABLE_BITS)
     size, length = length_of_start(table.schema, table.split.source, table_bits, len(data), wanted)
     as_for_all = level._replace(small_below=level.small_below * size // len(data))
-    return (length + schema_size * size // len(data)) / mixed_part(data[:size], as_for_all, None).coded.size
+    return (length + schema_size * size // len(data)) / mixed_part(data[: max(size, 1)], as_for_all, None).coded.size
 
 
 def _as_records(data: Bytes, level: Level, meter: Meter | None) -> tuple[Part | None, bool]:

@@ -70,6 +70,22 @@ def test_any_jumble_of_syntax_comes_back(alphabet):
         assert tables.decoded(tables.as_records(text)) == text
 
 
+def test_dates_in_several_spellings_come_back():
+    dates = (
+        "10-01-2024",
+        "10-Jan-2024",
+        "3/4/24",
+        "03/Apr/24",
+        "Sat, 2 Mar 2024",
+        "Mar  2",
+        "2024.3.2",
+        "24-03-02 10:00",
+    )
+    chance, clocks = random.Random(0), ("", "", " 1:05 PM", "T10:00:01.250", "-10.00.01.000250", ":23:59:60")
+    text = "".join(f"at {chance.choice(dates)}{chance.choice(clocks[: 2 + row // 40])} ok\n" for row in range(200))
+    assert tables.decoded(tables.as_records(text.encode())) == text.encode()
+
+
 def nml_bits(symbols, naming):
     counts = Counter(symbols.tolist()).values()
     n, k = len(symbols), len(counts)

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from itertools import pairwise
+from string import ascii_letters, digits
 from typing import Final, NamedTuple
 
 from nmlzip.methods.records import columns as c
@@ -22,7 +23,8 @@ _ANY: Final = re.compile(
     % (_DATE, _CLOCK, _CLOCK)
 )
 _PART: Final = re.compile(rb"(\d+|[A-Z][a-z]{2}|[AP]M)")
-_SKELETON: Final = re.compile(rb"\d{1,2}(?!\d)|[A-Z][a-z]{2}|[AP]M")
+_SHORT_NUMBER: Final = re.compile(rb"(?<!\d)\d(?!\d)")
+_SHAPES: Final = bytes.maketrans(f"{digits}{ascii_letters}".encode(), b"0" * 10 + b"a" * 52)
 _CLOCK_PARTS: Final = c.HOUR, c.MINUTE, c.SECOND, c.FRACTION
 
 
@@ -47,7 +49,7 @@ def find_patterns(sample: bytes) -> tuple[Pattern, ...]:
     alike: dict[tuple[bool, bytes], list[bytes]] = defaultdict(list)
     for match in _ANY.finditer(sample):
         text = match[0]
-        skeleton = b"" if match["address"] else _SKELETON.sub(b"0", text.replace(b"  ", b" ")).translate(_NO_DIGITS)
+        skeleton = b"" if match["address"] else _SHORT_NUMBER.sub(b"00", text.replace(b"  ", b" ")).translate(_SHAPES)
         alike[bool(match["date"]), skeleton].append(text)
     found = [
         _pattern(texts[:: len(texts) // _MOST_EXAMINED + 1], has_date) if skeleton else ADDRESS
@@ -55,9 +57,6 @@ def find_patterns(sample: bytes) -> tuple[Pattern, ...]:
         if len(texts) >= _FEWEST_USES
     ]
     return tuple(sorted(dict.fromkeys(filter(None, found)), key=lambda pattern: -len(pattern.spelling)))
-
-
-_NO_DIGITS: Final = bytes.maketrans(b"123456789", b"0" * 9)
 
 
 def _pattern(texts: list[bytes], has_date: bool) -> Pattern | None:
