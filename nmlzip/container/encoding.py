@@ -110,7 +110,7 @@ class StreamEncoder:
     def _submit(self, block: Block) -> Iterator[bytes]:
         size, workers, self._live = len(block.data), self._workers, None
         memory = encoding_memory(self._options, size, block.growth)
-        workers.require(memory, reserved=self._cutter.memory(block))
+        workers.require(memory, self._cutter.memory(block), usual=self._model.usual_memory(self._options, memory))
         while not workers.has_room(memory):
             yield from self._frame()
         job = Job(encode_block, (block, for_worker(self._options)), memory, size, size)

@@ -95,8 +95,13 @@ class Workers(Generic[Result]):
     def __len__(self) -> int:
         return len(self._pending)
 
-    def require(self, memory: int, reserved: int = 0) -> None:
-        """Refuse a job that would not fit even alone, beside what its stream keeps outside the jobs."""
+    def require(self, memory: int, reserved: int = 0, *, usual: int | None = None) -> None:
+        """Refuse a job that would not fit even alone, beside what its stream keeps outside the jobs.
+
+        A limit that the user has set must hold in the worst case. The machine's need only allow what is `usual`.
+        """
+        if usual is not None and self._resources.memlimit == host.memory_limit():
+            memory = usual
         self._reserved = max(self._reserved, reserved)
         if (memory := memory + reserved) > self._resources.memlimit:
             need = f"a block{' with its window' * bool(reserved)} needs {math.ceil(memory / 2**20)} MiB of memory"

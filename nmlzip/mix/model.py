@@ -105,6 +105,10 @@ class Mix(Model):
             needs.append(size + guarantee.kt_memory(size))
         return max(needs)
 
+    def usual_memory(self, options: Options, most: int) -> int:
+        """A deep network's tables are always there. Otherwise most of the estimate is for data that is rare."""
+        return most if LEVELS[options.level].mixing.selectors else most // 2
+
     def encode(self, block: Block, options: Options) -> Coded:
         return _encode(block, options, None)[0].coded
 

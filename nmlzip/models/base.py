@@ -61,6 +61,10 @@ class Model(ABC):
     def settle(self, options: Options) -> Options:
         """Fill in defaults, `block_size` among them. A `ValueError` says why there is no such code, and what to use."""
 
+    def usual_memory(self, options: Options, most: int) -> int:
+        """What encoding a block takes on ordinary data, if it takes `most` in the worst case."""
+        return most
+
     def cutter(self, options: Options) -> Cutter:
         """For one stream."""
         return Cutter(cast(int, options.block_size))

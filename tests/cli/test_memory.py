@@ -77,6 +77,12 @@ def test_threads_are_cut_to_what_a_ulimit_leaves():
     assert run("-T8", "-d", data=expected, prelude=tight) == (0, data, "")
 
 
+def test_a_small_container_is_enough_for_the_default_level():
+    container = "from nmlzip.container import host; host.memory_limit = lambda: 400 << 20"
+    assert run(data=bytes(17 << 20), prelude=container).out == run(data=bytes(17 << 20)).out
+    assert run("--memory", "400M", data=bytes(17 << 20)).complains(1, "needs")
+
+
 def test_a_containers_limit_is_not_blamed_on_the_memory_option():
     container = "from nmlzip.container import host; host.memory_limit = lambda: 1 << 20"
     result = run(data=TEXT * 99, prelude=container)

@@ -31,7 +31,8 @@ class Search(NamedTuple):
 
 def _index_shape(reach: int, search: Search) -> tuple[int, int]:
     """The bits of an index over so many bytes, and of its anchors' spacing. Past a point, they share the growth."""
-    wanted = max((reach - 1).bit_length() - search.spacing_bits, 8)
+    # A window of a power of two, with its block, must not double the index.
+    wanted = max((reach - reach // 8).bit_length() - search.spacing_bits, 8)
     thinning = min((max(wanted - _DENSE_BITS, 0) + 1) // 2, _SPARSEST_BITS - search.spacing_bits)
     return wanted - thinning, search.spacing_bits + thinning
 
