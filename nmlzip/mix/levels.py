@@ -27,6 +27,7 @@ class Mixing(NamedTuple):
     selectors: int  # none for a shallow network
     table_bits: int  # at most
     has_words: bool = True  # a long text gets a vocabulary
+    has_cursors: bool = True  # a shallow network takes turns through long data
 
 
 class Sampling(Enum):

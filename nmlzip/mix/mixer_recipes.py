@@ -19,9 +19,9 @@ _SMALLEST_FITTED: Final = 1 << 15  # a tree takes about 60 bytes to name
 _SOON_OVER: Final = 1 << 16  # in less data, a shallow network learns no more than so many contexts
 _LEARNED_SOON: Final = 6
 _WIDEST_NUMBER: Final = 8
-_FITS_IN_CACHE: Final = 1 << 18  # its table does, so more cursors would have no misses to hide
-# Counters and offsets are predicted best from the record before, which a cursor that jumps ahead lacks.
-_IN_ORDER: Final = (Kind.RECORDS,)
+_FEWEST_FOR_TURNS: Final = 1 << 20  # with fewer bytes, cursors cost more in size than they save in time
+# Counters, offsets and sorted keys are predicted best from the record before, which a cursor that jumps ahead lacks.
+_IN_ORDER: Final = (Kind.RECORDS, Kind.TABLE)
 
 
 def mixing_for(level: Level, size: int) -> Mixing:
@@ -59,10 +59,14 @@ def _tree(data: Bytes, kind: Kind, mixing: Mixing) -> Tree:
     return TEXT_TREE if kind is Kind.PROSE else PLAIN_TREE
 
 
+def _takes_turns(size: int, content: Content, mixing: Mixing) -> bool:
+    return size >= _FEWEST_FOR_TURNS and mixing.has_cursors and not mixing.selectors and content.kind not in _IN_ORDER
+
+
 def for_bytes(data: Bytes, content: Content, mixing: Mixing, size: int | None = None) -> Recipe:
     """`size` is how much the mixer will see in all, if the data is only a sample of that."""
     network, preset = _network(content.kind.name.lower().replace("_", " "), mixing)
-    takes_turns = size is None and len(data) > _FITS_IN_CACHE and not mixing.selectors and content.kind not in _IN_ORDER
+    takes_turns = size is None and _takes_turns(len(data), content, mixing)
     table_bits = _table_bits(mixing, size or len(data))
     return Recipe(network, table_bits, _tree(data, content.kind, mixing), takes_turns, content.period, preset)
 
@@ -83,5 +87,5 @@ def for_lines(content: Content, mixing: Mixing, size: int) -> Recipe:
 def for_tokens(outline: Outline, content: Content, mixing: Mixing) -> Recipe:
     kind = {Kind.CODE: "code", Kind.TABLE: "table"}.get(content.kind, "prose")
     network, preset = _network(f"{kind} in words", mixing)
-    takes_turns = outline.tokens > _FITS_IN_CACHE and not mixing.selectors
+    takes_turns = _takes_turns(2 * outline.tokens, content, mixing)
     return Recipe(network, _table_bits(mixing, 2 * outline.tokens), outline, takes_turns, content.period, preset)

@@ -125,5 +125,6 @@ def records_or_mixed(data: Bytes, level: Level, meter: Meter | None) -> Part:
     part, is_clear = _as_records(data, level, meter)
     if part and is_clear and part.coded.size < len(data):
         return part
-    mixed = mixed_part(data, level, meter)
+    # Lines that are this regular follow from the line before, which a cursor that jumps ahead lacks.
+    mixed = mixed_part(data, level._replace(mixing=level.mixing._replace(has_cursors=False)), meter)
     return part if part and part.coded.size < mixed.coded.size else mixed

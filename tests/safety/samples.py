@@ -268,7 +268,7 @@ OTHERS = {
     "png": _sample(containers.png(containers.pixels(60, 60, 3, is_photo=True), 2)),
     "words": _sample(shuffled([text(150, seed) for seed in range(3)], 1 << 20)),
     "long code -9": _sample(shuffled([source_code(size) for size in (150, 170)], 1 << 20), level=9),
-    "two cursors": _sample(shuffled([machine_code(150), machine_code(170)], 1 << 20)),
+    "cursors": _sample(shuffled([machine_code(150), machine_code(170)], 1 << 20)),
     "old mixer": _released("text"),
     "old deep mixer": _released("mixer-x86"),
     "old parts": _released("long-repeat"),

@@ -4,7 +4,7 @@ import pytest
 
 from tests.safety.portability import can_run, differing
 
-QUICK = ["text", "text -1", "text -9", "x86", "words", "two cursors", "far copies", "wav", "npy floats", "fasta", "ar"]
+QUICK = ["text", "text -1", "text -9", "x86", "words", "cursors", "far copies", "wav", "npy floats", "fasta", "ar"]
 
 
 @pytest.mark.parametrize("target", ["generic x86-64", "AVX2 alone"])

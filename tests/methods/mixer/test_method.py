@@ -58,7 +58,7 @@ def test_the_last_stripes_of_the_cursors(extra):
 
 
 def test_the_cursors_turns_do_not_depend_on_where_chunks_end():
-    data = KINDS[Kind.PROSE] * 3 + KINDS[Kind.CODE]
+    data = KINDS[Kind.PROSE] * 14 + KINDS[Kind.CODE]
     assert recipe_for(as_bytes(data), 2).takes_turns
     assert round_trip(data, 2) == round_trip(data, 2, Meter())  # notes fill a chunk sooner than intervals do
 
