@@ -34,10 +34,10 @@ _SHALLOW: Final = {
         "fields",
     ),
     "x86": describe(
-        "*13/72 *spot *before+place after_2 1+before+around 1+place 34 123/80",
+        "*13/84 *spot *before+place after_2 1+before+around 1+place 34 123/80",
         "1+before 1234",
         "",
-        "52 66 64 44 76 52 78 28 102 92 84 54 80 88 88 60 128 36 6 16 4 4 5",
+        "52 60 64 44 76 52 78 28 102 86 84 54 62 88 88 60 128 36 6 16 4 4 5",
         "x86",
     ),
     "database": describe(
@@ -76,7 +76,7 @@ _SHALLOW: Final = {
         "12+word 1234 word+shape/72 12345678 *0/88 key+nesting",
         "12+punctuation 1234",
         "",
-        "52 64 64 50 76 52 78 32 108 90 90 48 78 94 88 60 128 36 10 16 4 3 2",
+        "58 58 64 50 76 52 78 32 108 90 90 42 72 94 88 60 128 36 10 16 4 3 0",
     ),
     "table in words": describe(
         "1234 1+spot 12345678 spot+around/72 after_2 shape",
