@@ -1,12 +1,16 @@
 """Set the process up for the command, and end it."""
 
+import ctypes
 import gc
 import io
 import os
 import sys
-from typing import NoReturn
+from typing import Final, NoReturn
 
 from nmlzip.cli import signals
+
+_M_TRIM_THRESHOLD: Final = -1
+_M_MMAP_THRESHOLD: Final = -3
 
 
 def main() -> NoReturn:
@@ -15,6 +19,7 @@ def main() -> NoReturn:
     # Nothing here gains from BLAS threads, and starting them slows NumPy's import.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)  # imports make many objects and no garbage
+    _return_large_blocks()
     try:
         from nmlzip.cli.dispatch import run
 
@@ -23,6 +28,13 @@ def main() -> NoReturn:
         signals.die(request.number)
     gc.freeze()  # spares the collections at exit
     sys.exit(status)
+
+
+def _return_large_blocks() -> None:
+    """glibc learns to keep freed arrays of up to 32 MiB, and their holes add a fifth to the peak memory."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_MMAP_THRESHOLD, 5 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 16 << 20)
 
 
 def _fill_closed_streams() -> None:

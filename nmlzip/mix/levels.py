@@ -68,7 +68,7 @@ _CAREFUL: Final = Planning(8 * K, 64, 16 * K, 16 * K, 64 * K, True, 16 * K, True
 _CLOSE: Final = Planning(32 * K, 128, 8 * K, 8 * K, 16 * K, True, 16 * K, True)
 _SMALL: Final = Mixing(6, 0, 19)
 _WIDE: Final = Mixing(8, 0, 19)
-_DEEP: Final = Mixing(32, 8, 23, False)
+_DEEP: Final = Mixing(32, 8, 22, False)
 _Q, _U, _B = Sampling
 
 LEVELS: Final = {
