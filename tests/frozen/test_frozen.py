@@ -1,11 +1,13 @@
 """Files of the released formats. If one stops decoding, mend the decoder: users' files have stopped too."""
 
 import hashlib
+from pathlib import Path
 
 import pytest
 
 import nmlzip
 from nmlzip.methods import registry
+from nmlzip.methods.mixer.presets import PRESETS
 from tests.frozen.freeze import FOLDERS, digests
 from tests.safety.forging import split
 from tests.safety.samples import REFERENCE, LastByteAgain
@@ -22,3 +24,15 @@ def test_it_still_decodes(path):
 def test_every_method_has_a_file():
     used = {frame.header.method for path in EXPECTED for frame in split(path.read_bytes())}
     assert used == set(registry.METHODS)
+
+
+def test_a_dictionary_still_opens_its_record():
+    folder = Path(__file__).with_name("dictionary")
+    record = nmlzip.decompress((folder / "line.nml").read_bytes(), given=folder / "lines.dict")
+    assert record == b"2026-03-01T10:00:02 INFO connection opened by 10.0.0.16\n"
+
+
+def test_the_released_presets_never_change():
+    """A file names one by its number, and the frozen files do not use them all."""
+    digest = hashlib.sha256(b"".join(preset.pack() for preset in PRESETS[:27])).hexdigest()
+    assert digest == "f4f9fe02c6a5fa930afd014e6d9191392c298230411514f42ab1ccb0856ae38a"
