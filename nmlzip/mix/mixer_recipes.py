@@ -21,7 +21,7 @@ _LEARNED_SOON: Final = 6
 _WIDEST_NUMBER: Final = 8
 _FEWEST_FOR_TURNS: Final = 1 << 20  # with fewer bytes, cursors cost more in size than they save in time
 # Counters, offsets and sorted keys are predicted best from the record before, which a cursor that jumps ahead lacks.
-_IN_ORDER: Final = (Kind.RECORDS, Kind.TABLE)
+_IN_ORDER: Final = (Kind.RECORDS, Kind.TABLE, Kind.ARM64)
 
 
 def mixing_for(level: Level, size: int) -> Mixing:
@@ -51,8 +51,8 @@ def _network(kind: str, mixing: Mixing) -> tuple[Network, int]:
 
 
 def _tree(data: Bytes, kind: Kind, mixing: Mixing) -> Tree:
-    """The plain tree keeps numbers in their order, but takes half as many steps again as one that fits."""
-    if kind is Kind.RECORDS:
+    """The plain tree keeps numbers and bit fields whole, but takes half as many steps again as one that fits."""
+    if kind in (Kind.RECORDS, Kind.ARM64):
         return PLAIN_TREE
     if len(data) >= _SMALLEST_FITTED:
         return fit_tree(data, WAYS)

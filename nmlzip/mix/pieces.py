@@ -3,6 +3,7 @@
 from typing import Final
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nmlzip.detect.copies.ranges import covered, only, patches_within, reduced, without
 from nmlzip.detect.noise import WINDOW, Noise
@@ -67,6 +68,17 @@ def _worthwhile(copies: Copies, owners: _Map, size: int, long_repeat: int) -> Co
     return only(copies, is_huge | is_plain & (is_unseen | is_long))
 
 
+def _odd_bytes(cuts: Numbers, size: int, is_code: NDArray[np.bool_], addresses: Numbers) -> tuple[Numbers, Numbers]:
+    """The ends to take off pieces of ARM64 code, so that every instruction starts at a multiple of 4 in their part."""
+    starts, stops, phases = cuts[is_code], np.append(cuts[1:], size)[is_code], addresses[is_code] & 3
+    last_phases = (phases + stops - starts) & 3
+    is_break = phases != np.append(0, last_phases)[:-1]  # with the piece before
+    firsts = np.minimum(starts + is_break * (-phases & 3), stops)
+    lasts = np.maximum(stops - np.append(is_break, False)[1:] * last_phases, firsts)
+    starts, stops = np.append(starts, lasts), np.append(firsts, stops)
+    return starts[starts < stops], stops[starts < stops]
+
+
 def lay_out(
     data: Bytes,
     regions: list[Region],
@@ -100,6 +112,12 @@ def lay_out(
         (np.diff(sources, prepend=COPY - 1) != 0) | (np.diff(biases, prepend=0) != 0) | np.isin(places, copies.starts)
     )
     cuts, sources, biases = cuts[is_new], sources[is_new], biases[is_new]
+    is_code = (sources != COPY) & (filters[sources] >= Filter.ARM64)
+    odd_starts, odd_stops = _odd_bytes(cuts, rest.size, is_code, rest.placed(cuts) + biases)
+    if 0 < 2 * len(odd_starts) <= most_pieces(size) - len(cuts):
+        finer = np.union1d(cuts, np.append(odd_starts, odd_stops[odd_stops < rest.size]))
+        pieces, is_odd = np.searchsorted(cuts, finer, "right") - 1, np.isin(finer, odd_starts)
+        cuts, sources, biases = finer, np.where(is_odd, _STORED, sources[pieces]), biases[pieces] * ~is_odd
 
     used = np.unique(sources[sources != COPY])
     used = used[np.argsort([not isinstance(owners.coders[number], Mixed) for number in used], kind="stable")]

@@ -65,3 +65,10 @@ def test_a_reference_that_does_not_help_costs_a_small_file_only_its_name(data):
 def test_small_texts_in_a_tar_are_not_taken_for_binary():
     texts = [samples.source_code(70_000)[at : at + 700] for at in range(0, 70_000, 700)]
     assert len(nmlzip.compress(sources.tar(texts))) < len(nmlzip.compress(b"".join(texts))) + 4 * len(texts)
+
+
+def test_arm64_code_stays_in_step_after_a_file_of_odd_length():
+    code = samples.arm64_code(120_000)
+    whole, odd = (sources.tar([code[:end], code[40_000:80_000], code[80_000:]]) for end in (40_000, 39_999))
+    packed = nmlzip.compress(odd)
+    assert len(packed) < 1.005 * len(nmlzip.compress(whole)) and nmlzip.decompress(packed) == odd

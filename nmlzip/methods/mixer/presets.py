@@ -60,10 +60,10 @@ _SHALLOW: Final = {
         "records",
     ),
     "arm64": describe(
-        "1+place place/92 spot+before 48 12+alignment/72 234 spot+around 1+alignment",
+        "spot place/92 spot+before 48+spot 12+alignment/72 45+place 1+place 234",
         "before+place 1234",
         "",
-        "46 62 70 42 76 52 78 32 96 88 84 54 80 88 88 60 128 36 4 16 4 5 6",
+        "46 62 70 42 76 52 78 32 96 88 84 54 74 94 88 60 128 36 6 16 4 5 6",
         "arm64",
     ),
     "prose in words": describe(
@@ -165,12 +165,11 @@ _DEEP: Final = {
         "records",
     ),
     "arm64": describe(
-        "1+place place/92 spot+before 48 12+alignment/72 234 123 123456/72 1+word/88 shape/88 1+up+column 12/72 "
-        "word+nesting/60 word/88 1+word+word_2/76 1+recent_guess/68 1+punctuation/68 word+word_1 1+after_1/68 "
-        "0/88 word+key 12+guess",
+        "spot spot+before place/92 48+spot spot+around 12+alignment/72 34+place 1+alignment 4+place 45+place 1+place "
+        "234 1+recent_guess before+place 123456 14+place 5678 1+guess/72 after_2 12345678",
         "before+place 1234",
-        "1 shape coarse nesting word recent_guess 12",
-        "20 36 24 34 70 38 84 36 104 92 92 54 66 94 84 70 158 150 12 16 3 2 0",
+        "place before recent_guess 1+alignment 4+alignment spot 12",
+        "32 34 26 30 76 32 80 32 108 86 88 60 64 94 84 70 150 150 10 16 4 3 0",
         "arm64",
     ),
     "prose in words": describe(
