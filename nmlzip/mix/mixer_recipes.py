@@ -78,7 +78,7 @@ def for_numbers(size: int, content: Content, mixing: Mixing) -> Recipe:
 
 def for_lines(content: Content, mixing: Mixing, size: int) -> Recipe:
     """For a mixer that will see `size` bytes in small pieces. One of them says too little to fit a tree to."""
-    if not content.kind.is_text:
+    if content.kind is Kind.TABLE or not content.kind.is_text:
         return for_bytes(np.zeros(0, np.uint8), content, mixing, size)
     network, preset = _network("lines", mixing)
     return Recipe(network, _table_bits(mixing, size), PLAIN_TREE, False, 0, preset)

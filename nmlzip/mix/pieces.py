@@ -107,12 +107,13 @@ def lay_out(
     filters = np.array([coder.content.filter if isinstance(coder, Mixed) else Filter.NONE for coder in owners.coders])
     # ARM64 counts in pages from the start of its file.
     biases = -origins[np.searchsorted(origins, places, "right") - 1] % PAGE
-    biases *= (sources != COPY) & (filters[sources] >= Filter.ARM64)
+    is_code = (sources != COPY) & (filters[sources] >= Filter.ARM64)
+    biases *= is_code
     is_new = (
         (np.diff(sources, prepend=COPY - 1) != 0) | (np.diff(biases, prepend=0) != 0) | np.isin(places, copies.starts)
     )
-    cuts, sources, biases = cuts[is_new], sources[is_new], biases[is_new]
-    is_code = (sources != COPY) & (filters[sources] >= Filter.ARM64)
+    is_new |= is_code & np.isin(places, origins)
+    cuts, sources, biases, is_code = cuts[is_new], sources[is_new], biases[is_new], is_code[is_new]
     odd_starts, odd_stops = _odd_bytes(cuts, rest.size, is_code, rest.placed(cuts) + biases)
     if 0 < 2 * len(odd_starts) <= most_pieces(size) - len(cuts):
         finer = np.union1d(cuts, np.append(odd_starts, odd_stops[odd_stops < rest.size]))

@@ -46,7 +46,7 @@ def test_equal_items_are_at_0_and_unrelated_noise_near_1(size):
 
 def test_kinds_of_file_fall_into_their_groups():
     files = [(ROOT / "corpora/samples" / name).read_bytes() for name in ("prose.txt", "events.jsonl", "readings.csv")]
-    items = [file[start : start + 400] for file in files for start in (500, 3000, 6000)]
+    items = [file[start : start + 2000] for file in files for start in (500, 3000, 6000)]
     assert groups(distances(items), 3) == [0, 0, 0, 1, 1, 1, 2, 2, 2]
 
 
