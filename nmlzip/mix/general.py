@@ -85,8 +85,9 @@ def mixed_memory(level: Level, size: int) -> int:
 
 
 def _memory_for(level: Level, size: int) -> int:
-    has_words = _may_have_words(mixer_recipes.mixing_for(level, size), size)
-    memory = mixer_memory(mixer_recipes.largest_shape(level, size, has_words), size)
+    mixing = mixer_recipes.mixing_for(level, size)
+    has_words = _may_have_words(mixing, size)
+    memory = mixer_memory(mixer_recipes.shape_for(mixing, size, has_words), size)
     if level.planning.tries_numbers:
         memory = max(memory, mixer_memory(mixer_recipes.shape_for(_FOR_NUMBERS, size, False), size))
     if has_words:

@@ -76,7 +76,7 @@ def primed_part(data: Bytes, primer: Primer, content: Content | None, level: Lev
 
 def primed_memory(level: Level, size: int, reference_size: int) -> int:
     seen = min(reference_size, LONGEST_PRIMER) + max(size, LONGEST_RECORD)
-    shape = mixer_recipes.largest_shape(level, max(seen, level.small_below), False)
+    shape = mixer_recipes.shape_for(level.mixing, max(seen, level.small_below), False)
     table_bits = min(seen.bit_length() + 4, max(shape.table_bits, _DEEP.table_bits))
     contexts, selectors = max(shape.contexts, _DEEP.contexts), max(shape.selectors, _DEEP.selectors)
     shape = shape._replace(table_bits=table_bits, contexts=contexts, selectors=selectors, is_primed=True)

@@ -36,10 +36,6 @@ def _table_bits(mixing: Mixing, size: int) -> int:
     return max(MIN_TABLE_BITS, min((size - 1).bit_length() + (4 if mixing.selectors else 1), mixing.table_bits))
 
 
-def largest_shape(level: Level, size: int, has_vocabulary: bool) -> Shape:
-    return shape_for(mixing_for(level, size), size, has_vocabulary)
-
-
 def shape_for(mixing: Mixing, size: int, has_vocabulary: bool) -> Shape:
     return Shape(_table_bits(mixing, size), mixing.contexts, mixing.selectors, has_vocabulary, False)
 
@@ -50,7 +46,7 @@ def _network(kind: str, mixing: Mixing) -> tuple[Network, int]:
     return PRESETS[number].first(min(mixing.contexts, contexts), min(mixing.selectors, selectors)), number
 
 
-def _tree(data: Bytes, kind: Kind, mixing: Mixing) -> Tree:
+def _tree(data: Bytes, kind: Kind) -> Tree:
     """The plain tree keeps numbers and bit fields whole, but takes half as many steps again as one that fits."""
     if kind in (Kind.RECORDS, Kind.ARM64):
         return PLAIN_TREE
@@ -68,7 +64,7 @@ def for_bytes(data: Bytes, content: Content, mixing: Mixing, size: int | None = 
     network, preset = _network(content.kind.name.lower().replace("_", " "), mixing)
     takes_turns = size is None and _takes_turns(len(data), content, mixing)
     table_bits = _table_bits(mixing, size or len(data))
-    return Recipe(network, table_bits, _tree(data, content.kind, mixing), takes_turns, content.period, preset)
+    return Recipe(network, table_bits, _tree(data, content.kind), takes_turns, content.period, preset)
 
 
 def for_numbers(size: int, content: Content, mixing: Mixing) -> Recipe:

@@ -14,11 +14,16 @@ from nmlzip.methods.layout.tar import RECORD, Rest
 from nmlzip.methods.shared.branches import Filter
 from nmlzip.mix.coders import Coder, Dna, Mixed, Region, Samples, Stored, step_of
 
-HUGE_COPY: Final = 1 << 16  # always cut out, even of DNA and samples
+_HUGE_COPY: Final = 1 << 16  # always cut out, even of DNA and samples
 _STORED: Final = 0  # its number among the coders
 _SHARE: Final = 8  # long repeats are cut out only if they make up one part in this many
 _SHORTEST_COPY: Final = 24
 _MOST_HEADER_PATCHES: Final = 6  # a tar header that a copy gives with no more is left to it
+
+
+def far_or_huge(copies: Copies) -> Copies:
+    """The copies that the planner counts on before it has a layout, so it need not examine their bytes."""
+    return only(copies, copies.is_far | (copies.lengths >= _HUGE_COPY))
 
 
 class _Map:
@@ -62,9 +67,9 @@ def _worthwhile(copies: Copies, owners: _Map, size: int, long_repeat: int) -> Co
     clean = lengths // (1 + patches_within(copies, starts, stops))  # between two patches
     is_run = 2 * distances < clean
     is_long = (clean >= long_repeat) | is_run & (2 * lengths[is_run].sum() > size)
-    is_long &= lengths[is_long].sum() > max(size // _SHARE, HUGE_COPY)
+    is_long &= lengths[is_long].sum() > max(size // _SHARE, _HUGE_COPY)
     is_plain = ~owners.is_special[owners.at(starts)] & ~owners.is_special[owners.at(stops - 1)]
-    is_huge = clean >= np.where(is_far, HUGE_COPY // 16, HUGE_COPY)
+    is_huge = clean >= np.where(is_far, _HUGE_COPY // 16, _HUGE_COPY)
     return only(copies, is_huge | is_plain & (is_unseen | is_long))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from nmlzip.coding.meter import Meter, meter_like
 from nmlzip.detect.content import Content, Kind, examine
 from nmlzip.detect.copies.finder import find_near
-from nmlzip.detect.copies.ranges import covered, only
+from nmlzip.detect.copies.ranges import covered
 from nmlzip.detect.groups import group_by_kind
 from nmlzip.detect.noise import find_noise
 from nmlzip.detect.records.glance import may_be_records, records_memory
@@ -25,7 +25,7 @@ from nmlzip.mix.cutting import SMALL_ROOM, least_growth, search_for
 from nmlzip.mix.findings import Findings
 from nmlzip.mix.general import mixed_memory, mixed_part
 from nmlzip.mix.levels import LEVELS, Level, shallow
-from nmlzip.mix.pieces import HUGE_COPY, lay_out
+from nmlzip.mix.pieces import far_or_huge, lay_out
 from nmlzip.mix.sample_recipes import encode_range
 from nmlzip.mix.special import Search
 from nmlzip.models.cutting import Block
@@ -118,7 +118,7 @@ class Plan:
 
     def _grouped(self, special: list[Region], files: list[Range]) -> list[Region]:
         data, noise = self._block.data, self._noise
-        copies = only(self._copies, self._copies.is_far | (self._copies.lengths >= HUGE_COPY))
+        copies = far_or_huge(self._copies)
 
         def left_to_model(starts: Numbers, stops: Numbers) -> Numbers:
             skipped = np.maximum(noise.within(starts, stops), covered(copies.starts, copies.stops, starts, stops))

@@ -7,7 +7,7 @@ import numpy as np
 
 from nmlzip.coding import watch
 from nmlzip.detect.content import Kind, classify
-from nmlzip.detect.copies.ranges import covered, only
+from nmlzip.detect.copies.ranges import covered
 from nmlzip.detect.dna import share_of_bases
 from nmlzip.detect.noise import Noise
 from nmlzip.detect.records.glance import may_be_records
@@ -18,7 +18,7 @@ from nmlzip.methods.shared.geometry import SampleRange
 from nmlzip.mix.coders import Dna, Records, Region, Samples, Stored
 from nmlzip.mix.general import mixed_part
 from nmlzip.mix.levels import Level, Sampling, shallow
-from nmlzip.mix.pieces import HUGE_COPY
+from nmlzip.mix.pieces import far_or_huge
 from nmlzip.mix.sample_recipes import encode_range
 from nmlzip.models.cutting import Block
 from nmlzip.models.options import Options
@@ -77,7 +77,7 @@ class Search:
         self._data, self._level, self._noise = data, shallow(level), noise
         self._smallest_guess = level.planning.smallest_guess
         self._guesses_left = 1 + len(data) // (_RATION * self._smallest_guess)
-        self._copies = only(copies, copies.is_far | (copies.lengths >= HUGE_COPY))
+        self._copies = far_or_huge(copies)
 
     def within(self, file: Block, start: int, options: Options) -> Region | None:
         """The DNA, samples or noise in one file that lies at `start`, if they are better off without the mixer."""
